@@ -1,0 +1,77 @@
+#pragma once
+
+#include <possibility/detail/scalar.hpp>
+
+#include <sstream>
+#include <stdexcept>
+#include <string>
+
+namespace possibility::detail {
+
+template <class... Parts>
+[[gnu::cold]] std::string concatenate(const Parts&... parts) {
+  std::ostringstream text;
+  (text << ... << parts);
+  return text.str();
+}
+
+/// Messages read "where: what it is; expected the rule".
+template <class... Parts>
+[[noreturn, gnu::cold]] void bad_value(const char* where, const Parts&... parts) {
+  throw std::domain_error(concatenate(where, ": ", parts...));
+}
+
+template <class... Parts>
+[[noreturn, gnu::cold]] void bad_shape(const char* where, const Parts&... parts) {
+  throw std::invalid_argument(concatenate(where, ": ", parts...));
+}
+
+template <Real T>
+void check_nonnegative(const char* where, const char* name, const T& value) {
+  if (!(value >= T(0) && is_finite(value))) {
+    bad_value(where, name, " is ", value, "; expected a finite value >= 0");
+  }
+}
+
+template <Real T>
+void check_positive(const char* where, const char* name, const T& value) {
+  if (!(value > T(0) && is_finite(value))) {
+    bad_value(where, name, " is ", value, "; expected a finite value > 0");
+  }
+}
+
+template <Real T>
+void check_unit_interval(const char* where, const char* name, const T& value) {
+  if (!(value >= T(0) && value <= T(1))) {
+    bad_value(where, name, " is ", value, "; expected a value from 0 to 1");
+  }
+}
+
+template <class Values>
+void check_each_nonnegative(const char* where, const char* name, const Values& values) {
+  for (Index i = 0; i < values.size(); ++i) {
+    if (!(values[i] >= 0 && is_finite(values[i]))) {
+      bad_value(where, name, '[', i, "] is ", values[i], "; expected a finite value >= 0");
+    }
+  }
+}
+
+inline void check_size(const char* where, const char* name, Index size, Index expected) {
+  if (size != expected) bad_shape(where, name, " has ", size, " entries; expected ", expected);
+}
+
+template <class Matrix>
+void check_shape(const char* where, const char* name, const Matrix& m, Index rows, Index cols) {
+  if (m.rows() != rows || m.cols() != cols) {
+    bad_shape(where, name, " is ", m.rows(), " x ", m.cols(), "; expected ", rows, " x ", cols);
+  }
+}
+
+inline void check_at_least(const char* where, const char* name, Index count, Index least) {
+  if (count < least) bad_shape(where, name, " is ", count, "; expected at least ", least);
+}
+
+/// How far from 1 probabilities may sum: wide enough for values that have passed through float.
+inline constexpr double simplex_tolerance = 1e-4;
+
+}  // namespace possibility::detail

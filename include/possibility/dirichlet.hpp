@@ -1,0 +1,129 @@
+#pragma once
+
+#include <possibility/detail/check.hpp>
+
+namespace possibility {
+
+/// The Dirichlet possibility function on the simplex (Ni et al., Eq. 1):
+///
+///     log f(p) = sum_k alpha_k log(alpha_0 p_k / alpha_k),   alpha_0 = sum_k alpha_k,
+///
+/// with 0 log 0 = 0. The exponent is alpha, where the Dirichlet density has alpha - 1.
+/// Invariant: at least one class, every alpha_k >= 0, and alpha_0 finite.
+///
+/// Functions of a point p throw `std::invalid_argument` if it has the wrong size and
+/// `std::domain_error` if it is off the simplex.
+template <Real T, int Size = Eigen::Dynamic>
+class Dirichlet {
+ public:
+  using Scalar = T;
+  using Point = Vector<T, Size>;
+
+  template <class Derived>
+  explicit Dirichlet(const Eigen::DenseBase<Derived>& alpha)
+      : alpha_(validated(alpha)), total_(alpha_.sum()) {
+    detail::check_nonnegative("Dirichlet", "the sum of alpha", total_);
+  }
+
+  /// Total ignorance: alpha = 0, so f = 1 everywhere.
+  static Dirichlet ignorance(Index classes = Size) {
+    check_classes(classes);
+    return Dirichlet(Point::Zero(classes));
+  }
+
+  [[nodiscard]] const Point& alpha() const { return alpha_; }
+  /// alpha_0, the total evidence.
+  [[nodiscard]] const T& total() const { return total_; }
+  [[nodiscard]] Index size() const { return alpha_.size(); }
+  [[nodiscard]] bool is_ignorant() const { return total_ == T(0); }
+
+  /// alpha / alpha_0. Under ignorance every point is a mode, and this is the simplex's centre.
+  [[nodiscard]] Point mode() const {
+    if (is_ignorant()) return Point::Constant(size(), T(1) / T(static_cast<double>(size())));
+    return alpha_ / total_;
+  }
+
+  template <class Derived>
+  [[nodiscard]] T operator()(const Eigen::MatrixBase<Derived>& p) const {
+    using std::exp;
+    return exp(log(p));
+  }
+
+  /// log f(p); minus infinity where a class with evidence has probability 0.
+  template <class Derived>
+  [[nodiscard]] T log(const Eigen::MatrixBase<Derived>& p) const {
+    check_point(p);
+    // Subtracting sum_k (alpha_0 p_k - alpha_k) = 0 makes every term negative, so none cancels.
+    T sum(0);
+    for (Index k = 0; k < size(); ++k) {
+      sum += detail::log_gamma_kernel<T>(alpha_[k], total_ * p[k],
+                                         detail::product_minus<T>(total_, p[k], alpha_[k]));
+    }
+    return sum;
+  }
+
+  /// d log f / d p_k = alpha_k / p_k, which is 0 where alpha_k = 0. Only its component along the
+  /// simplex is meaningful: at the mode every entry with evidence equals alpha_0.
+  template <class Derived>
+  [[nodiscard]] Point log_gradient(const Eigen::MatrixBase<Derived>& p) const {
+    return for_each_class(p, [](const T& alpha, const T& probability) {
+      return alpha == T(0) ? T(0) : T(alpha / probability);
+    });
+  }
+
+  /// d log f / d alpha_k = log(p_k / mode_k), one-sided and possibly infinite where alpha_k = 0.
+  template <class Derived>
+  [[nodiscard]] Point log_parameter_gradient(const Eigen::MatrixBase<Derived>& p) const {
+    return for_each_class(p, [this](const T& alpha, const T& probability) -> T {
+      if (probability == T(0)) return -detail::infinity<T>();
+      if (is_ignorant()) return detail::log_quotient(probability, T(1));
+      if (alpha == T(0)) return detail::infinity<T>();
+      using std::abs;
+      const T excess = detail::product_minus(total_, probability, alpha) / alpha;
+      if (abs(excess) < T(0.5)) return excess + detail::log1p_minus_identity(excess);
+      return detail::log_quotient<T>(total_ * probability, alpha);
+    });
+  }
+
+ private:
+  static void check_classes(Index classes) {
+    detail::check_at_least("Dirichlet", "the number of classes", classes, 1);
+    if constexpr (Size != Eigen::Dynamic) detail::check_size("Dirichlet", "alpha", classes, Size);
+  }
+
+  template <class Derived>
+  static Point validated(const Eigen::DenseBase<Derived>& alpha) {
+    check_classes(alpha.size());
+    Point result = alpha;
+    detail::check_each_nonnegative("Dirichlet", "alpha", result);
+    return result;
+  }
+
+  template <class Derived>
+  void check_point(const Eigen::MatrixBase<Derived>& p) const {
+    using std::abs;
+    detail::check_size("Dirichlet", "p", p.size(), size());
+    detail::check_each_nonnegative("Dirichlet", "p", p);
+    const T sum = p.sum();
+    if (!(abs(T(sum - T(1))) <= T(detail::simplex_tolerance))) {
+      detail::bad_value("Dirichlet", "p sums to ", sum, "; expected 1");
+    }
+  }
+
+  template <class Derived, class Function>
+  [[nodiscard]] Point for_each_class(const Eigen::MatrixBase<Derived>& p, Function function) const {
+    check_point(p);
+    Point result = alpha_;
+    for (Index k = 0; k < size(); ++k) result[k] = function(alpha_[k], p[k]);
+    return result;
+  }
+
+  Point alpha_;
+  T total_;
+};
+
+template <class Derived>
+Dirichlet(const Eigen::DenseBase<Derived>&)
+    -> Dirichlet<typename Derived::Scalar, Derived::SizeAtCompileTime>;
+
+}  // namespace possibility

@@ -1,0 +1,27 @@
+find_package(doctest REQUIRED)
+find_package(nlohmann_json REQUIRED)
+
+add_library(test_support OBJECT support/main.cpp)
+target_link_libraries(test_support PUBLIC doctest::doctest nlohmann_json::nlohmann_json possibility::io)
+target_include_directories(test_support PUBLIC .)
+target_compile_definitions(test_support PUBLIC DOCTEST_CONFIG_SUPER_FAST_ASSERTS
+  POSSIBILITY_TEST_DIR="${CMAKE_CURRENT_SOURCE_DIR}")
+if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
+  # Sends every allocation in our code through the counter in support/main.cpp.
+  target_compile_definitions(test_support PUBLIC POSSIBILITY_COUNTS_ALLOCATIONS)
+  target_link_options(test_support PUBLIC
+    LINKER:--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=_Znwm,--wrap=_ZnwmSt11align_val_t)
+endif()
+
+# A folder's tests compile as one unit, so that Eigen is parsed once for all of them.
+function(possibility_test name folder)
+  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+  add_executable(test_${name} ${sources})
+  set_target_properties(test_${name} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+  target_link_libraries(test_${name} PRIVATE test_support ${ARGN})
+  add_test(NAME ${name} COMMAND test_${name})
+endfunction()
+
+possibility_test(core .)
+possibility_test(simd simd)
+possibility_test(loss loss)
