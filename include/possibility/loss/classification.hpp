@@ -1,0 +1,246 @@
+#pragma once
+
+// What all classification losses share: labels, weights, argument checks and error messages.
+
+#include <possibility/detail/check.hpp>
+#include <possibility/simd/class_sweeps.hpp>
+
+#include <cstdint>
+#include <optional>
+
+namespace possibility {
+
+/// Borrowed labels: a vector of any integer type, or a matrix whose rows are probabilities.
+template <KernelScalar T>
+class Labels {
+ public:
+  Labels(MatrixView<const T> soft) : soft_(soft), size_(soft.rows()) {}
+
+  template <detail::Exposes<const T> Matrix>
+  Labels(const Matrix& soft) : Labels(MatrixView<const T>(soft)) {}
+
+  template <class Integers, std::integral Integer = std::remove_cvref_t<
+                                decltype(*std::declval<const Integers&>().data())>>
+  Labels(const Integers& hard) : read_(read<Integer>), at_(at<Integer>) {
+    const VectorView<const Integer> view(hard);
+    hard_ = view.data();
+    size_ = view.size();
+    stride_ = view.innerStride();
+  }
+
+  [[nodiscard]] bool is_soft() const { return read_ == nullptr; }
+  [[nodiscard]] MatrixView<const T> soft() const { return soft_; }
+  [[nodiscard]] Index size() const { return size_; }
+  std::int64_t operator[](Index row) const { return at_(*this, row); }
+
+  /// Writes `count` hard labels from row `first` as numbers, with 0 for any that is not one of
+  /// the classes. Returns whether all were.
+  bool read(Index first, Index count, Index classes, T* out) const {
+    return read_(*this, first, count, classes, out);
+  }
+
+ private:
+  template <class Integer>
+  static std::int64_t at(const Labels& self, Index row) {
+    return static_cast<std::int64_t>(static_cast<const Integer*>(self.hard_)[row * self.stride_]);
+  }
+
+  template <class Integer>
+  static bool read(const Labels& self, Index first, Index count, Index classes, T* out) {
+    using Unsigned = std::make_unsigned_t<decltype(+Integer{})>;
+    const Integer* labels = static_cast<const Integer*>(self.hard_) + first * self.stride_;
+    const auto limit = static_cast<Unsigned>(classes);
+    Unsigned strays = 0;
+    const auto convert = [&](Index i, Index stride) {
+      const auto label = static_cast<Unsigned>(+labels[i * stride]);
+      const Unsigned stray = label < limit ? 0 : ~Unsigned{0};
+      strays |= stray;
+      out[i] = static_cast<T>(static_cast<std::int32_t>(label & ~stray));
+    };
+    // Runs of a fixed length, which compilers vectorise at -O2.
+    constexpr Index run = 16;
+    Index i = 0;
+    for (; self.stride_ == 1 && i + run <= count; i += run) {
+      for (Index j = 0; j < run; ++j) convert(i + j, 1);
+    }
+    for (; i < count; ++i) convert(i, self.stride_);
+    return strays == 0;
+  }
+
+  MatrixView<const T> soft_;
+  const void* hard_ = nullptr;
+  Index size_ = 0;
+  Index stride_ = 1;
+  bool (*read_)(const Labels&, Index, Index, Index, T*) = nullptr;
+  std::int64_t (*at_)(const Labels&, Index) = nullptr;
+};
+
+/// The options of every classification loss; each loss's own options repeat these names.
+/// A row's weight is its sample weight times its class's weight, which for a soft label is the
+/// label's average of the class weights. A row of weight 0 may hold anything.
+template <KernelScalar T>
+struct ClassificationOptions {
+  Reduction reduction = Reduction::mean;
+  double label_smoothing = 0;                  ///< s: the target becomes (1 - s) y + s / K
+  std::optional<std::int64_t> ignore_label{};  ///< rows with this integer label get weight 0
+  VectorView<const T> class_weights{};
+  VectorView<const T> sample_weights{};
+  VectorView<T> per_row{};  ///< receives each row's weighted loss
+
+  template <class Options>
+  static ClassificationOptions of(const Options& options) {
+    return {options.reduction,     options.label_smoothing, options.ignore_label,
+            options.class_weights, options.sample_weights,  options.per_row};
+  }
+};
+
+namespace detail {
+
+template <KernelScalar T>
+void check_logits_shape(const char* where, MatrixView<const T> logits) {
+  if (logits.rows() > 0 && (logits.cols() < 2 || logits.cols() > simd::max_classes)) {
+    bad_shape(where, "logits is ", logits.rows(), " x ", logits.cols(),
+              "; expected a column for each class, from 2 to ", simd::max_classes);
+  }
+}
+
+/// Throws for a row whose result was not finite although its label is valid.
+template <KernelScalar T>
+[[noreturn, gnu::cold]] void blame_logits(const char* where, MatrixView<const T> logits,
+                                          Index row) {
+  for (Index k = 0; k < logits.cols(); ++k) {
+    if (!(logits(row, k) < infinity<T>())) {
+      bad_value(where, "row ", row, ": the logit of class ", k, " is ", logits(row, k),
+                "; expected a finite value or -inf");
+    }
+  }
+  bad_value(where, "row ", row, ": the result overflows; expected logits of smaller size");
+}
+
+/// One call of a classification loss, checked on construction.
+template <KernelScalar T>
+class ClassificationCall {
+ public:
+  ClassificationCall(const char* where, MatrixView<const T> logits, const Labels<T>& labels,
+                     std::optional<MatrixView<T>> gradient, const ClassificationOptions<T>& options)
+      : where_(where),
+        labels_(labels),
+        options_(options),
+        batch_{logits, gradient.value_or(MatrixView<T>{}), labels.soft(),
+               static_cast<T>(options.label_smoothing), static_cast<T>(simplex_tolerance)} {
+    const Index rows = logits.rows(), classes = logits.cols();
+    check_logits_shape(where, logits);
+    if (labels.is_soft()) {
+      check_shape(where, "the matrix of soft labels", labels.soft(), rows, classes);
+    } else {
+      check_size(where, "labels", labels.size(), rows);
+    }
+    if (gradient) check_shape(where, "gradient", *gradient, rows, classes);
+    if (options.per_row.given()) check_size(where, "per_row", options.per_row.size(), rows);
+    check_unit_interval(where, "label_smoothing", options.label_smoothing);
+    check_weights("class_weights", options.class_weights, classes);
+    check_weights("sample_weights", options.sample_weights, rows);
+  }
+
+  /// Runs `hard` for plain integer labels and `soft` for any others.
+  template <class Hard, class Soft>
+  auto run(const Hard& hard, const Soft& soft) const {
+    return labels_.is_soft() || options_.label_smoothing > 0 ? run(soft) : run(hard);
+  }
+
+ private:
+  void check_weights(const char* name, VectorView<const T> weights, Index expected) const {
+    if (!weights.given()) return;
+    check_size(where_, name, weights.size(), expected);
+    check_each_nonnegative(where_, name, weights);
+  }
+
+  [[nodiscard]] Index classes() const { return batch_.logits.cols(); }
+  [[nodiscard]] bool is_class(std::int64_t label) const { return label >= 0 && label < classes(); }
+
+  template <class Formula>
+  [[nodiscard]] auto run(const Formula& formula) const {
+    constexpr std::size_t results = simd::result_count<T, Formula>;
+    const simd::Plan plan = simd::plan_walk(batch_.logits);
+    const auto weigh = [this](Index first, Index count, T* out) {
+      write_weights(first, count, out);
+    };
+    simd::RowJob<T> job{.rows = batch_.logits.rows(),
+                        .tile_rows = plan.tile_rows,
+                        .work_per_row = classes() + 4,
+                        .reduction = options_.reduction,
+                        .per_row = options_.per_row,
+                        .gradient = batch_.gradient};
+    if (options_.ignore_label || options_.class_weights.given() ||
+        options_.sample_weights.given()) {
+      job.weigh = weigh;
+    }
+    const auto totals = simd::drive_rows<T, results>(job, [&](simd::Tile<T, results>& tile) {
+      simd::PerRow<T> anchors;
+      simd::store(&anchors[(tile.count - 1) / simd::lanes<T> * simd::lanes<T>],
+                  simd::Pack<T>(T(0)));
+      const bool valid =
+          labels_.is_soft() || labels_.read(tile.first, tile.count, classes(), anchors.data());
+      simd::sweep_classes(formula, plan.direction, batch_, tile, anchors);
+      for (Index i = 0; !valid && i < tile.count; ++i) {
+        if (!is_class(labels_[tile.first + i])) tile.results[0][i] = infinity<T>();
+      }
+    });
+    if (totals.failed_row >= 0) blame(totals.failed_row);
+    return totals.values;
+  }
+
+  /// A row with a bad label keeps a positive weight, so that it is reported.
+  void write_weights(Index first, Index count, T* out) const {
+    for (Index row = first; row < first + count; ++row) {
+      const T weight = options_.sample_weights.given() ? options_.sample_weights[row] : 1;
+      out[row - first] = weight > 0 ? weight * label_weight(row) : 0;
+    }
+  }
+
+  [[nodiscard]] T label_weight(Index row) const {
+    const VectorView<const T> weights = options_.class_weights;
+    if (!labels_.is_soft()) {
+      const std::int64_t label = labels_[row];
+      if (label == options_.ignore_label) return 0;
+      return weights.given() && is_class(label) ? weights[label] : 1;
+    }
+    if (!weights.given()) return 1;
+    double average = 0, total = 0;
+    for (Index k = 0; k < classes(); ++k) {
+      average += std::abs(batch_.soft_labels(row, k)) * weights[k];
+      total += std::abs(batch_.soft_labels(row, k));
+    }
+    return std::abs(total - 1) <= simplex_tolerance ? static_cast<T>(average) : 1;
+  }
+
+  [[noreturn, gnu::cold]] void blame(Index row) const {
+    if (labels_.is_soft()) {
+      double total = 0;
+      for (Index k = 0; k < classes(); ++k) {
+        const T y = batch_.soft_labels(row, k);
+        if (!(y >= 0)) {
+          bad_value(where_, "row ", row, ": the soft label of class ", k, " is ", y,
+                    "; expected a value >= 0");
+        }
+        total += y;
+      }
+      // The kernel's own sum is rounded, so it may refuse a row just inside the tolerance.
+      if (!(std::abs(total - 1) <= 0.9 * simplex_tolerance)) {
+        bad_value(where_, "row ", row, ": the soft labels sum to ", total, "; expected 1");
+      }
+    } else if (!is_class(labels_[row])) {
+      bad_value(where_, "row ", row, ": the label is ", labels_[row], "; expected 0 to ",
+                classes() - 1);
+    }
+    blame_logits(where_, batch_.logits, row);
+  }
+
+  const char* where_;
+  Labels<T> labels_;
+  ClassificationOptions<T> options_;
+  simd::ClassBatch<T> batch_;
+};
+
+}  // namespace detail
+}  // namespace possibility

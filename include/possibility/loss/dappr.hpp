@@ -1,0 +1,172 @@
+#pragma once
+
+// DAPPr (Ni, Houssineau, Ong and Koniusz, arXiv:2605.00600). With alpha = softplus(z) + 1:
+//
+//     value     = Dmax(Dirichlet(alpha) || Dirichlet(y)) + lambda sum_k ((1 - y_k) alpha_k)^2
+//     surrogate = log f(p*; alpha) + the same penalty,   p* = (alpha - y) / (alpha_0 - 1)
+//
+// docs/dappr.md derives the forms used here, in which nothing cancels. They work with the
+// evidence e = alpha - 1 = softplus(z) itself.
+
+#include <possibility/loss/classification.hpp>
+#include <possibility/simd/math.hpp>
+
+namespace possibility {
+
+/// `lambda`, and the options that `ClassificationOptions` describes.
+template <KernelScalar T>
+struct DapprOptions {
+  double lambda = 2e-3;  ///< the weight of the penalty on evidence for wrong classes
+  Reduction reduction = Reduction::mean;
+  double label_smoothing = 0;
+  std::optional<std::int64_t> ignore_label{};
+  VectorView<const T> class_weights{};
+  VectorView<const T> sample_weights{};
+  VectorView<T> per_row{};
+};
+
+template <KernelScalar T>
+struct DapprLoss {
+  /// The loss whose gradient is returned: train, log and stop on this.
+  T value;
+  /// The paper's Eq. 17, for comparison with its code. It falls as predictions get worse.
+  T surrogate;
+};
+
+namespace detail {
+
+/// The head that the Dirichlet methods share: each class's evidence and its derivative.
+template <KernelScalar T>
+struct SoftplusEvidence {
+  static constexpr bool centred = false;
+  /// Evidence is taken to be at least this wherever it divides; below, its log is the logit.
+  static constexpr T least = std::same_as<T, float> ? T(0x1p-100) : T(0x1p-600);
+  static constexpr T log_least = (std::same_as<T, float> ? -100 : -600) * std::numbers::ln2_v<T>;
+
+  static simd::Packs<T, 2> element(simd::Pack<T> z) {
+    const auto [evidence, slope] = simd::softplus(z);
+    return {evidence, slope};
+  }
+};
+
+template <KernelScalar T>
+struct DapprHard : SoftplusEvidence<T> {
+  using P = simd::Pack<T>;
+  using Base = SoftplusEvidence<T>;
+  static constexpr simd::Anchor anchor = simd::Anchor::label;
+  T other_classes;
+  T lambda;
+
+  DapprHard(Index classes, T weight) : other_classes(static_cast<T>(classes - 1)), lambda(weight) {}
+
+  static simd::Packs<T, 2> tally(const simd::Packs<T, 2>& element) {
+    return {element[0], element[0] * element[0]};
+  }
+
+  [[nodiscard]] simd::RowOutcome<T, 2, 2> row(const simd::Packs<T, 2>& sums, P z, P scale) const {
+    const auto [evidence, sigmoid] = simd::softplus(z);
+    const P rest = sums[0] + other_classes;  // alpha_0 - alpha_c
+    const P penalty = (rest + sums[0] + sums[1]) * lambda;
+    const P e = simd::at_least(evidence, P(Base::least));
+    const P push = simd::log_one_plus(T(1) / (e + rest));
+    const P pull = simd::log_one_plus(rest / (e + rest + T(1)) / e);
+    const P shared = simd::mul_add(rest, push, penalty) - evidence * pull;
+    const P underflow = simd::at_most(z - Base::log_least, P(T(0)));
+    return {.shared = {(push + 2 * lambda) * scale, scale * (2 * lambda)},
+            .results = {shared + simd::log_one_plus(rest / (e + T(1))), shared - pull + underflow},
+            .anchor_slope = -sigmoid * pull * scale};
+  }
+
+  static P slope(const simd::Packs<T, 2>& shared, const simd::Packs<T, 2>& element) {
+    return element[1] * simd::mul_add(element[0], shared[1], shared[0]);
+  }
+};
+
+/// With q = alpha / alpha_0 and Y = sum y, the divergence is Y KL(y/Y || q) + (alpha_0 - Y)
+/// KL(p* || q), and each KL is a sum of terms a log(a/m) - a + m, none of them negative.
+template <KernelScalar T>
+struct DapprSoft : SoftplusEvidence<T> {
+  using P = simd::Pack<T>;
+  using Base = SoftplusEvidence<T>;
+  static constexpr simd::Anchor anchor = simd::Anchor::soft;
+  T classes;
+  T lambda;
+
+  DapprSoft(Index count, T weight) : classes(static_cast<T>(count)), lambda(weight) {}
+
+  static simd::Packs<T, 1> tally(const simd::Packs<T, 2>& element) { return {element[0]}; }
+
+  [[nodiscard]] simd::RowOutcome<T, 5, 2> row(const simd::Packs<T, 1>& sums, P mass,
+                                              P scale) const {
+    const P total = sums[0] + classes, remainder = sums[0] + (classes - mass), zero(T(0));
+    return {.shared = {mass / total, total / mass, remainder / total, total / remainder, scale},
+            .results = {zero, zero}};
+  }
+
+  [[nodiscard]] simd::ClassShare<T, 2> slope(const simd::Packs<T, 5>& shared,
+                                             const simd::Packs<T, 2>& element,
+                                             const simd::SoftTarget<T>& target, P z) const {
+    const auto& [label_share, per_label_share, rest_share, per_rest_share, scale] = shared;
+    const P floor(Base::least), zero(T(0));
+    const P alpha = element[0] + T(1), rest = element[0] + target.complement;
+    const P per_alpha = T(1) / alpha;
+    const P expected = alpha * label_share, gap = target.y - expected;
+    // log(y / (Y q)) and log(p* / q), the second of which is also the gradient in alpha.
+    const P label_unit = per_alpha * per_label_share, rest_unit = per_alpha * per_rest_share;
+    const P label_excess = gap * label_unit, rest_excess = -gap * rest_unit;
+    const auto label =
+        simd::log_near_one(label_excess, simd::at_least(target.y * label_unit, floor));
+    const auto other = simd::log_near_one(rest_excess, simd::at_least(rest, floor) * rest_unit);
+
+    const P wrong = target.complement * alpha, weighted = wrong * lambda;
+    const P value = deviance(expected, label_excess, label) +
+                    deviance(alpha * rest_share, rest_excess, other) + weighted * wrong;
+    const P underflow = simd::select(rest < floor, z - Base::log_least, zero);
+    return {.slope = element[1] * scale *
+                     simd::mul_add(weighted + weighted, target.complement, other.log),
+            .results = {value, value + target.y * (other.log + underflow - label.log)}};
+  }
+
+ private:
+  /// m ((1 + x) log(1 + x) - x), in whichever form does not cancel.
+  static P deviance(P m, P x, const simd::LogNearOne<T>& near) {
+    return m *
+           simd::select(x > P(T(-0.5)), x * near.log - near.shortfall, (x + T(1)) * near.log - x);
+  }
+};
+
+template <KernelScalar T>
+DapprLoss<T> dappr_loss(MatrixView<const T> logits, const Labels<T>& labels,
+                        std::optional<MatrixView<T>> gradient, const DapprOptions<T>& options) {
+  const auto lambda = static_cast<T>(options.lambda);
+  check_nonnegative("dappr_loss", "lambda", lambda);
+  const ClassificationCall<T> call("dappr_loss", logits, labels, gradient,
+                                   ClassificationOptions<T>::of(options));
+  const auto [value, surrogate] =
+      call.run(DapprHard<T>(logits.cols(), lambda), DapprSoft<T>(logits.cols(), lambda));
+  return {static_cast<T>(value), static_cast<T>(surrogate)};
+}
+
+}  // namespace detail
+
+/// The DAPPr loss of N x K `logits`, and in `gradient` (N x K) the derivative of its value.
+/// `labels` is N integers or N x K soft labels. Nothing is copied or allocated. A logit of minus
+/// infinity means no evidence.
+///
+/// Throws `std::invalid_argument` for mismatched shapes, and `std::domain_error`, naming the row,
+/// for a logit of NaN or plus infinity or a bad label; the outputs are then unspecified.
+template <KernelMatrix Logits, class T = typename Logits::Scalar>
+DapprLoss<T> dappr_loss(const Logits& logits, const Labels<std::type_identity_t<T>>& labels,
+                        MatrixView<std::type_identity_t<T>> gradient,
+                        const DapprOptions<std::type_identity_t<T>>& options = {}) {
+  return detail::dappr_loss<T>(logits, labels, gradient, options);
+}
+
+/// The loss alone.
+template <KernelMatrix Logits, class T = typename Logits::Scalar>
+DapprLoss<T> dappr_loss(const Logits& logits, const Labels<std::type_identity_t<T>>& labels,
+                        const DapprOptions<std::type_identity_t<T>>& options = {}) {
+  return detail::dappr_loss<T>(logits, labels, std::nullopt, options);
+}
+
+}  // namespace possibility

@@ -1,0 +1,162 @@
+#pragma once
+
+// What a trained network's logits say, for whole batches.
+
+#include <possibility/loss/cross_entropy.hpp>
+#include <possibility/loss/dappr.hpp>
+
+namespace possibility {
+
+/// Where scores are written; give only those that you want. Matrices are N x K, vectors N long.
+template <KernelScalar T>
+struct ScoreViews {
+  MatrixView<T> alpha{};
+  MatrixView<T> probabilities{};
+  VectorView<int> predicted{};
+  VectorView<T> aleatoric{};
+  VectorView<T> epistemic{};
+  VectorView<T> entropy{};
+};
+
+template <KernelScalar T>
+struct Scores {
+  RowMatrix<T> alpha;          ///< softplus(z) + 1; empty for a softmax
+  RowMatrix<T> probabilities;  ///< alpha / alpha_0, or the softmax
+  Eigen::VectorXi predicted;   ///< the first class with the largest logit
+  Vector<T> aleatoric;         ///< 1 - the largest probability
+  Vector<T> epistemic;         ///< K / alpha_0; for a softmax, which has none, the entropy
+  Vector<T> entropy;           ///< of the probabilities, in nats
+};
+
+namespace detail {
+
+/// Results: entropy, aleatoric, epistemic. Its "gradient" is the probabilities, or alpha.
+template <KernelScalar T>
+struct DirichletScores {
+  using P = simd::Pack<T>;
+  static constexpr simd::Anchor anchor = simd::Anchor::peak;
+  static constexpr bool centred = false;
+  T classes;
+  bool normalise;
+
+  static simd::Packs<T, 2> element(P z) {
+    const P evidence = simd::softplus(z).value;
+    return {evidence, evidence + T(1)};
+  }
+
+  static simd::Packs<T, 2> tally(const simd::Packs<T, 2>& element) {
+    return {element[0], element[1] * simd::log_positive(element[1])};
+  }
+
+  [[nodiscard]] simd::RowOutcome<T, 1, 3> row(const simd::Packs<T, 2>& sums, P z,
+                                              P /*scale*/) const {
+    const P peak = element(z)[1], rest = sums[0] + (classes - 1), total = peak + rest;
+    const P per_total = T(1) / total, unit = normalise ? per_total : P(T(1));
+    const P entropy =
+        peak * simd::log_one_plus(rest / peak) + (rest * simd::log_positive(total) - sums[1]);
+    return {.shared = {unit},
+            .results = {entropy * per_total, rest * per_total, per_total * classes},
+            .anchor_slope = peak * unit};
+  }
+
+  static P slope(const simd::Packs<T, 1>& shared, const simd::Packs<T, 2>& element) {
+    return element[1] * shared[0];
+  }
+};
+
+template <KernelScalar T>
+struct SoftmaxScores : CrossEntropyHard<T> {
+  using P = simd::Pack<T>;
+  static constexpr simd::Anchor anchor = simd::Anchor::peak;
+
+  static simd::Packs<T, 2> tally(const simd::Packs<T, 2>& element) {
+    return {element[0],
+            element[0] * simd::at_least(element[1], P(std::numeric_limits<T>::lowest()))};
+  }
+
+  /// The peak's centred logit `z` is 0, or NaN for a bad row.
+  static simd::RowOutcome<T, 1, 3> row(const simd::Packs<T, 2>& sums, P z, P /*scale*/) {
+    const P unit = T(1) / (sums[0] + T(1));
+    const P entropy = simd::log_one_plus(sums[0]) - sums[1] * unit + z;
+    return {.shared = {unit}, .results = {entropy, sums[0] * unit, entropy}, .anchor_slope = unit};
+  }
+};
+
+/// Writes the vectors of `out`, and the formula's own matrix to `matrix`.
+template <KernelScalar T, class Formula>
+void write_scores(const char* where, const Formula& formula, MatrixView<const T> logits,
+                  MatrixView<T> matrix, const ScoreViews<T>& out) {
+  const Index rows = logits.rows();
+  check_logits_shape(where, logits);
+  if (matrix.cols() > 0) check_shape(where, "a matrix of scores", matrix, rows, logits.cols());
+  for (const Index size :
+       {out.predicted.size(), out.aleatoric.size(), out.epistemic.size(), out.entropy.size()}) {
+    if (size > 0) check_size(where, "a vector of scores", size, rows);
+  }
+  const simd::Plan plan = simd::plan_walk(logits);
+  const simd::ClassBatch<T> batch{logits, matrix};
+  const simd::RowJob<T> job{.rows = rows,
+                            .tile_rows = plan.tile_rows,
+                            .work_per_row = logits.cols() + 4,
+                            .per_row = out.entropy};
+  const auto totals = simd::drive_rows<T, 3>(job, [&](simd::Tile<T, 3>& tile) {
+    simd::PerRow<T> peaks;
+    simd::sweep_classes(formula, plan.direction, batch, tile, peaks);
+    simd::write_rows(tile.results[1], tile.first, tile.count, out.aleatoric);
+    simd::write_rows(tile.results[2], tile.first, tile.count, out.epistemic);
+    for (Index i = 0; out.predicted.given() && i < tile.count; ++i) {
+      out.predicted[tile.first + i] = static_cast<int>(peaks[i]);
+    }
+  });
+  if (totals.failed_row >= 0) blame_logits(where, logits, totals.failed_row);
+}
+
+template <KernelScalar T>
+ScoreViews<T> allocate(Scores<T>& scores, Index rows, Index classes) {
+  scores.probabilities.resize(rows, classes);
+  scores.predicted.resize(rows);
+  for (auto* vector : {&scores.aleatoric, &scores.epistemic, &scores.entropy}) vector->resize(rows);
+  return {scores.alpha,     scores.probabilities, scores.predicted,
+          scores.aleatoric, scores.epistemic,     scores.entropy};
+}
+
+}  // namespace detail
+
+/// Scores the N x K logits of a network trained with DAPPr, without allocating. Throws as
+/// `dappr_loss` does.
+template <KernelMatrix Logits, class T = typename Logits::Scalar>
+void dappr_scores(const Logits& logits, const ScoreViews<std::type_identity_t<T>>& out) {
+  const auto write = [&](bool normalise, MatrixView<T> matrix, const ScoreViews<T>& vectors) {
+    const detail::DirichletScores<T> formula{static_cast<T>(logits.cols()), normalise};
+    detail::write_scores<T>("dappr_scores", formula, logits, matrix, vectors);
+  };
+  const bool normalise = out.probabilities.cols() > 0;
+  write(normalise, normalise ? out.probabilities : out.alpha, out);
+  if (normalise && out.alpha.cols() > 0) write(false, out.alpha, {});
+}
+
+/// All the scores, in new matrices.
+template <KernelMatrix Logits, class T = typename Logits::Scalar>
+Scores<T> dappr_scores(const Logits& logits) {
+  Scores<T> scores;
+  scores.alpha.resize(logits.rows(), logits.cols());
+  dappr_scores(logits, detail::allocate(scores, logits.rows(), logits.cols()));
+  return scores;
+}
+
+/// The same for a network trained with cross-entropy, which has no alpha.
+template <KernelMatrix Logits, class T = typename Logits::Scalar>
+void softmax_scores(const Logits& logits, const ScoreViews<std::type_identity_t<T>>& out) {
+  detail::check_shape("softmax_scores", "alpha", out.alpha, 0, 0);
+  detail::write_scores<T>("softmax_scores", detail::SoftmaxScores<T>{}, logits, out.probabilities,
+                          out);
+}
+
+template <KernelMatrix Logits, class T = typename Logits::Scalar>
+Scores<T> softmax_scores(const Logits& logits) {
+  Scores<T> scores;
+  softmax_scores(logits, detail::allocate(scores, logits.rows(), logits.cols()));
+  return scores;
+}
+
+}  // namespace possibility

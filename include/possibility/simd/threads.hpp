@@ -1,0 +1,81 @@
+#pragma once
+
+#include <possibility/detail/eigen.hpp>
+#include <possibility/detail/function_ref.hpp>
+
+#ifdef _OPENMP
+#include <omp.h>
+#endif
+
+#include <algorithm>
+#include <cstdint>
+
+namespace possibility::simd {
+
+/// While it lives, this thread reads and writes subnormal numbers as 0: on many CPUs they cost a
+/// hundred times more than others. The caller's mode comes back with the destructor.
+class FlushSubnormals {
+ public:
+  FlushSubnormals() : saved_(mode()) {
+    if ((saved_ & flush) != flush) set_mode(saved_ | flush);
+  }
+  ~FlushSubnormals() {
+    if ((saved_ & flush) != flush) set_mode(saved_);
+  }
+  FlushSubnormals(const FlushSubnormals&) = delete;
+  FlushSubnormals& operator=(const FlushSubnormals&) = delete;
+
+ private:
+#if defined(__SSE2__)
+  static constexpr std::uint64_t flush = 0x8040;  // MXCSR: flush to zero, denormals are zero
+  static std::uint64_t mode() { return _mm_getcsr(); }
+  static void set_mode(std::uint64_t bits) { _mm_setcsr(static_cast<unsigned>(bits)); }
+#elif defined(__aarch64__)
+  static constexpr std::uint64_t flush = 1U << 24;  // FPCR.FZ
+  static std::uint64_t mode() {
+    std::uint64_t bits = 0;
+    asm volatile("mrs %0, fpcr" : "=r"(bits));
+    return bits;
+  }
+  static void set_mode(std::uint64_t bits) {
+    asm volatile("msr fpcr, %0" : : "r"(bits) : "memory");
+  }
+#else
+  static constexpr std::uint64_t flush = 0;
+  static std::uint64_t mode() { return 0; }
+  static void set_mode(std::uint64_t /*bits*/) {}
+#endif
+  std::uint64_t saved_;
+};
+
+/// The most threads that a call from here would use: 1 inside the caller's own parallel region.
+inline int available_threads() {
+#ifdef _OPENMP
+  return omp_in_parallel() != 0 ? 1 : omp_get_max_threads();
+#else
+  return 1;
+#endif
+}
+
+/// Calls `task(i, worker)` for i = 0, ..., count - 1, with subnormals flushed, on at most
+/// `threads` threads. `worker` is below `threads`, and is the same for no two tasks that run at
+/// once. A task must not throw, and what it computes must not depend on its worker.
+inline void parallel_for(Index count, [[maybe_unused]] Index threads,
+                         detail::FunctionRef<void(Index, int)> task) {
+#ifdef _OPENMP
+  threads = std::min({threads, count, Index{threads > 1 ? available_threads() : 1}});
+  if (threads > 1) {
+#pragma omp parallel num_threads(threads)
+    {
+      const FlushSubnormals flush;
+#pragma omp for schedule(static) nowait
+      for (Index i = 0; i < count; ++i) task(i, omp_get_thread_num());
+    }
+    return;
+  }
+#endif
+  const FlushSubnormals flush;
+  for (Index i = 0; i < count; ++i) task(i, 0);
+}
+
+}  // namespace possibility::simd

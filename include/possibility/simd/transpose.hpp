@@ -1,0 +1,96 @@
+#pragma once
+
+// Turns short rows into columns and back, so that a kernel's lanes can be rows.
+//
+// A group is W rows of K values, where W is the lane count. Interleaving its two halves (a perfect
+// shuffle) moves entry i to 2 i mod (W K - 1). After log2(W) shuffles, entry r K + k is therefore
+// at k W + r, whatever K is. Where K is a power of two, log2(K) inverse shuffles do the same.
+
+#include <possibility/simd/pack.hpp>
+
+#include <bit>
+
+namespace possibility::simd {
+
+/// Interleaves half A (0 low, 1 high) of one pack with half B of another.
+template <int Lanes, int A, int B>
+struct PickZip {
+  constexpr int operator()(int i) const {
+    return i / 2 + (i % 2 == 0 ? A * Lanes / 2 : Lanes + B * Lanes / 2);
+  }
+};
+
+/// The lanes of parity A from one pack, then those of parity B from another.
+template <int Lanes, int A, int B>
+struct PickUnzip {
+  constexpr int operator()(int i) const { return 2 * i + (i < Lanes / 2 ? A : B); }
+};
+
+/// One perfect shuffle of each of `groups` groups of `width` packs.
+template <KernelScalar T>
+void zip_groups(const T* in, T* out, Index groups, Index width) {
+  constexpr Index w = lanes<T>;
+  const Index half = width / 2;
+  for (Index g = 0; g < groups; ++g, in += width * w, out += width * w) {
+    if (width % 2 == 0) {
+      for (Index j = 0; j < half; ++j) {
+        const Pack<T> a = load(in + j * w), b = load(in + (j + half) * w);
+        store(out + 2 * j * w, shuffle<PickZip<w, 0, 0>>(a, b));
+        store(out + (2 * j + 1) * w, shuffle<PickZip<w, 1, 1>>(a, b));
+      }
+    } else {
+      Pack<T> b = load(in + half * w);
+      for (Index j = 0;; ++j) {
+        const Pack<T> a = load(in + j * w);
+        store(out + 2 * j * w, shuffle<PickZip<w, 0, 1>>(a, b));
+        if (j == half) break;
+        b = load(in + (j + half + 1) * w);
+        store(out + (2 * j + 1) * w, shuffle<PickZip<w, 1, 0>>(a, b));
+      }
+    }
+  }
+}
+
+/// The inverse of `zip_groups`.
+template <KernelScalar T>
+void unzip_groups(const T* in, T* out, Index groups, Index width) {
+  constexpr Index w = lanes<T>;
+  const Index half = width / 2;
+  for (Index g = 0; g < groups; ++g, in += width * w, out += width * w) {
+    if (width % 2 == 0) {
+      for (Index j = 0; j < half; ++j) {
+        const Pack<T> a = load(in + 2 * j * w), b = load(in + (2 * j + 1) * w);
+        store(out + j * w, shuffle<PickUnzip<w, 0, 0>>(a, b));
+        store(out + (j + half) * w, shuffle<PickUnzip<w, 1, 1>>(a, b));
+      }
+    } else {
+      Pack<T> a = load(in);
+      store(out + half * w, shuffle<PickUnzip<w, 0, 1>>(load(in + (width - 1) * w), a));
+      for (Index j = 0; j < half; ++j) {
+        const Pack<T> b = load(in + (2 * j + 1) * w), c = load(in + (2 * j + 2) * w);
+        store(out + j * w, shuffle<PickUnzip<w, 0, 0>>(a, b));
+        store(out + (j + half + 1) * w, shuffle<PickUnzip<w, 1, 1>>(b, c));
+        a = c;
+      }
+    }
+  }
+}
+
+enum class Towards { columns, rows };
+
+/// Transposes each group from `in` to `out`, by way of `spare`. The three have the same size and
+/// do not overlap.
+template <KernelScalar T>
+void transpose_groups(Towards towards, const T* in, T* out, T* spare, Index groups, Index width) {
+  const auto k = static_cast<std::size_t>(width);
+  const bool shortcut = std::has_single_bit(k) && width < lanes<T>;
+  const bool zip = (towards == Towards::columns) != shortcut;
+  if (width == 1) std::copy_n(in, groups * lanes<T>, out);
+  for (int left = std::countr_zero(shortcut ? k : Pack<T>::size); left > 0; --left) {
+    T* next = left % 2 == 1 ? out : spare;
+    (zip ? zip_groups<T> : unzip_groups<T>)(in, next, groups, width);
+    in = next;
+  }
+}
+
+}  // namespace possibility::simd
