@@ -1,6 +1,6 @@
 #pragma once
 
-#include <possibility/detail/check.hpp>
+#include <possibility/detail/conjugate.hpp>
 
 namespace possibility {
 
@@ -31,22 +31,41 @@ class Dirichlet {
     return Dirichlet(Point::Zero(classes));
   }
 
+  /// A Dirichlet density divided by its maximum: alpha = concentration - 1. Every concentration
+  /// must be at least 1, as below that the density is unbounded.
+  template <class Derived>
+  static Dirichlet from_density(const Eigen::DenseBase<Derived>& concentration) {
+    check_classes(concentration.size());
+    Point alpha = concentration;
+    for (Index k = 0; k < alpha.size(); ++k) {
+      if (!(alpha[k] >= T(1))) {
+        detail::bad_value("Dirichlet::from_density", "concentration[", k, "] is ", alpha[k],
+                          "; expected at least 1, below which the density is unbounded");
+      }
+      alpha[k] -= T(1);
+    }
+    return Dirichlet(alpha);
+  }
+
+  /// The concentration of the Dirichlet density that is proportional to f: alpha + 1.
+  [[nodiscard]] Point to_density() const { return alpha_.array() + T(1); }
+
   [[nodiscard]] const Point& alpha() const { return alpha_; }
   /// alpha_0, the total evidence.
   [[nodiscard]] const T& total() const { return total_; }
   [[nodiscard]] Index size() const { return alpha_.size(); }
   [[nodiscard]] bool is_ignorant() const { return total_ == T(0); }
+  [[nodiscard]] Simplex<T, Size> domain() const { return {size()}; }
 
   /// alpha / alpha_0. Under ignorance every point is a mode, and this is the simplex's centre.
   [[nodiscard]] Point mode() const {
-    if (is_ignorant()) return Point::Constant(size(), T(1) / T(static_cast<double>(size())));
+    if (is_ignorant()) return Point::Constant(size(), T(1) / detail::from_count<T>(size()));
     return alpha_ / total_;
   }
 
   template <class Derived>
   [[nodiscard]] T operator()(const Eigen::MatrixBase<Derived>& p) const {
-    using std::exp;
-    return exp(log(p));
+    return detail::exp_of(log(p));
   }
 
   /// log f(p); minus infinity where a class with evidence has probability 0.
@@ -75,17 +94,41 @@ class Dirichlet {
   template <class Derived>
   [[nodiscard]] Point log_parameter_gradient(const Eigen::MatrixBase<Derived>& p) const {
     return for_each_class(p, [this](const T& alpha, const T& probability) -> T {
-      if (probability == T(0)) return -detail::infinity<T>();
-      if (is_ignorant()) return detail::log_quotient(probability, T(1));
-      if (alpha == T(0)) return detail::infinity<T>();
-      using std::abs;
-      const T excess = detail::product_minus(total_, probability, alpha) / alpha;
-      if (abs(excess) < T(0.5)) return excess + detail::log1p_minus_identity(excess);
-      return detail::log_quotient<T>(total_ * probability, alpha);
+      if (is_ignorant()) return detail::log_of(probability);
+      return detail::log_gamma_kernel_slope<T>(alpha, total_ * probability,
+                                               detail::product_minus(total_, probability, alpha));
     });
   }
 
+  [[nodiscard]] Dirichlet power(const T& weight) const { return Dirichlet(Point(alpha_ * weight)); }
+
+  template <int OtherSize>
+  [[nodiscard]] Normalised<Dirichlet> times(const Dirichlet<T, OtherSize>& g) const {
+    detail::check_size("product", "the second alpha", g.size(), size());
+    return {Dirichlet(Point(alpha_ + Point(g.alpha()))), log_agreement(g)};
+  }
+
+  /// Finite exactly when alpha >= g's alpha in every class (Proposition 1 of Ni et al.).
+  template <int OtherSize>
+  [[nodiscard]] Supremum<T, Point> max_log_ratio(const Dirichlet<T, OtherSize>& g) const {
+    detail::check_size("max_divergence", "the second alpha", g.size(), size());
+    const Point rest = alpha_ - Point(g.alpha());
+    if (rest.minCoeff() < T(0)) return {};
+    const Dirichlet quotient(rest);
+    return {T(0) - quotient.log_agreement(g), quotient.mode()};
+  }
+
  private:
+  /// log sup f g.
+  template <int OtherSize>
+  [[nodiscard]] T log_agreement(const Dirichlet<T, OtherSize>& g) const {
+    T sum(0);
+    for (Index k = 0; k < size(); ++k) {
+      sum += detail::gamma_agreement(alpha_[k], total_, g.alpha()[k], g.total());
+    }
+    return sum;
+  }
+
   static void check_classes(Index classes) {
     detail::check_at_least("Dirichlet", "the number of classes", classes, 1);
     if constexpr (Size != Eigen::Dynamic) detail::check_size("Dirichlet", "alpha", classes, Size);

@@ -34,6 +34,37 @@ void check_nonnegative(const char* where, const char* name, const T& value) {
 }
 
 template <Real T>
+void check_finite(const char* where, const char* name, const T& value) {
+  if (!is_finite(value)) bad_value(where, name, " is ", value, "; expected a finite value");
+}
+
+/// Infinities pass, and NaN does not.
+template <Real T>
+void check_between(const char* where, const char* name, const T& value, const T& lower,
+                   const T& upper) {
+  if (!(value >= lower && value <= upper)) {
+    bad_value(where, name, " is ", value, "; expected a value from ", lower, " to ", upper);
+  }
+}
+
+template <class Matrix>
+void check_each_finite(const char* where, const char* name, const Matrix& m) {
+  for (Index j = 0; j < m.cols(); ++j) {
+    for (Index i = 0; i < m.rows(); ++i) {
+      if (is_finite<typename Matrix::Scalar>(m(i, j))) continue;
+      const std::string column = m.cols() > 1 ? concatenate(", ", j) : "";
+      bad_value(where, name, '[', i, column, "] is ", m(i, j), "; expected a finite value");
+    }
+  }
+}
+
+inline void check_index(const char* where, const char* name, Index index, Index count) {
+  if (index < 0 || index >= count) {
+    bad_value(where, name, " is ", index, "; expected 0 to ", count - 1);
+  }
+}
+
+template <Real T>
 void check_positive(const char* where, const char* name, const T& value) {
   if (!(value > T(0) && is_finite(value))) {
     bad_value(where, name, " is ", value, "; expected a finite value > 0");
