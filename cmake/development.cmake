@@ -17,3 +17,7 @@ target_link_libraries(possibility::possibility INTERFACE possibility_headers)
 add_compile_options(-Wall -Wextra -Wpedantic -Wshadow
   $<$<BOOL:${POSSIBILITY_WARNINGS_AS_ERRORS}>:-Werror>
   $<$<BOOL:${POSSIBILITY_NATIVE}>:-march=native>)
+
+# The library with every component.
+add_library(possibility_all INTERFACE)
+target_link_libraries(possibility_all INTERFACE possibility::io $<TARGET_NAME_IF_EXISTS:possibility::special>)

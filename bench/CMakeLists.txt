@@ -1,0 +1,10 @@
+find_package(benchmark REQUIRED)
+
+add_custom_target(benchmarks)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+foreach(source IN LISTS sources)
+  cmake_path(GET source STEM name)
+  add_executable(bench_${name} ${source})
+  target_link_libraries(bench_${name} PRIVATE possibility_all benchmark::benchmark_main)
+  add_dependencies(benchmarks bench_${name})
+endforeach()
