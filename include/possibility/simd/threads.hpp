@@ -57,6 +57,18 @@ inline int available_threads() {
 #endif
 }
 
+struct Range {
+  Index first;
+  Index count;
+};
+
+/// Part `part` of `total` items cut into `parts` near-equal runs, at multiples of `unit`.
+inline Range share(Index total, Index part, Index parts, Index unit = 1) {
+  const Index units = (total + unit - 1) / unit;
+  const Index first = std::min(total, units * part / parts * unit);
+  return {first, std::min(total, units * (part + 1) / parts * unit) - first};
+}
+
 /// Calls `task(i, worker)` for i = 0, ..., count - 1, with subnormals flushed, on at most
 /// `threads` threads. `worker` is below `threads`, and is the same for no two tasks that run at
 /// once. A task must not throw, and what it computes must not depend on its worker.

@@ -6,6 +6,7 @@
 // shuffle) moves entry i to 2 i mod (W K - 1). After log2(W) shuffles, entry r K + k is therefore
 // at k W + r, whatever K is. Where K is a power of two, log2(K) inverse shuffles do the same.
 
+#include <possibility/detail/view.hpp>
 #include <possibility/simd/pack.hpp>
 
 #include <bit>
@@ -90,6 +91,46 @@ void transpose_groups(Towards towards, const T* in, T* out, T* spare, Index grou
     T* next = left % 2 == 1 ? out : spare;
     (zip ? zip_groups<T> : unzip_groups<T>)(in, next, groups, width);
     in = next;
+  }
+}
+
+/// Transposes a square of packs in registers.
+template <KernelScalar T>
+inline void transpose_square(Packs<T, Pack<T>::size>& square) {
+  constexpr int w = lanes<T>;
+  unrolled<std::countr_zero(Pack<T>::size)>([&](auto /*round*/) {
+    const auto in = square;
+    unrolled<w / 2>([&](auto j) {
+      square[2 * j] = shuffle<PickZip<w, 0, 0>>(in[j], in[j + w / 2]);
+      square[2 * j + 1] = shuffle<PickZip<w, 1, 1>>(in[j], in[j + w / 2]);
+    });
+  });
+}
+
+/// Copies a matrix of either storage order to rows `pitch` apart, each padded with zeros to whole
+/// packs.
+template <KernelScalar T>
+[[gnu::flatten]] void copy_padded(MatrixView<const T> from, T* to, Index pitch) {
+  constexpr Index w = lanes<T>;
+  if (from.colStride() == 1) {
+    for (Index i = 0; i < from.rows(); ++i) {
+      for (Index j = 0; j < from.cols(); j += w)
+        store(to + i * pitch + j, load(&from(i, j), from.cols() - j));
+    }
+    return;
+  }
+  for (Index j = 0; j < from.cols(); j += w) {
+    for (Index i = 0; i < from.rows(); i += w) {
+      Packs<T, w> square;
+      unrolled<w>([&](auto n) {
+        square[n] =
+            j + Index{n} < from.cols() ? load(&from(i, j + n), from.rows() - i) : Pack<T>(T(0));
+      });
+      transpose_square<T>(square);
+      unrolled<w>([&](auto n) {
+        if (i + Index{n} < from.rows()) store(to + (i + n) * pitch + j, square[n]);
+      });
+    }
   }
 }
 

@@ -1,0 +1,116 @@
+#pragma once
+
+#include <possibility/nn/layers/layer.hpp>
+
+#include <cmath>
+
+namespace possibility::nn::layers {
+
+/// y = weight (x - mean) / sqrt(variance + epsilon) + bias for each channel. Training uses the
+/// batch's mean and variance and tracks them; prediction uses the tracked ones.
+template <KernelScalar T>
+class BatchNorm final : public Layer<T> {
+ public:
+  /// `tracked` says where the running mean (its weight) and variance (its bias) start among the
+  /// statistics.
+  BatchNorm(Shape shape, Offsets offsets, Offsets tracked, bool rectify)
+      : pixels_(shape.pixels()),
+        channels_(shape.channels),
+        offsets_(offsets),
+        tracked_(tracked),
+        rectify_(rectify) {}
+
+  void forward(const Pass<T>& pass, const T* input, T* output) const override {
+    T* mean = pass.memory.saved.reserve(3 * channels_);
+    T* variance = mean + channels_;
+    T* gain = variance + channels_;
+    if (pass.training) {
+      measure(pass, input, mean, variance);
+    } else {
+      std::copy_n(pass.statistics + tracked_.weight, channels_, mean);
+      std::copy_n(pass.statistics + tracked_.bias, channels_, variance);
+    }
+    for (Index c = 0; c < channels_; ++c)
+      gain[c] = pass.parameters[offsets_.weight + c] / std::sqrt(variance[c] + epsilon);
+    const T* bias = pass.parameters + offsets_.bias;
+    simd::for_each_row_pack<T>(pass.rows * pixels_, channels_, pass.threads,
+                               [=, rectify = rectify_](Index i, Index c, Index left) {
+                                 const P centred =
+                                     simd::load(input + i, left) - simd::load(mean + c, left);
+                                 const P y = simd::mul_add(centred, simd::load(gain + c, left),
+                                                           simd::load(bias + c, left));
+                                 simd::store(output + i, rectified(y, rectify), left);
+                               });
+  }
+
+  /// dx = gain (dy - mean(dy) - (x - mean) mean(dy (x - mean)) / (variance + epsilon)).
+  void backward(const Pass<T>& pass, const T* input, const T* gradient,
+                T* input_gradient) const override {
+    const Index count = pass.rows * pixels_;
+    const T* mean = pass.memory.saved.data();
+    const T* variance = mean + channels_;
+    const T* gain = variance + channels_;
+    T* level = pass.scratch.reserve(2 * channels_ * pass.threads);
+    T* tilt = level + channels_;
+    simd::sum_columns<T,
+                      2>(count, channels_, pass.threads, level, [=](Index i, Index c, Index left) {
+      const P dy = simd::load(gradient + i, left);
+      return simd::Packs<T, 2>{dy, dy * (simd::load(input + i, left) - simd::load(mean + c, left))};
+    });
+    for (Index c = 0; c < channels_; ++c) {
+      pass.gradient[offsets_.bias + c] = level[c];
+      pass.gradient[offsets_.weight + c] = tilt[c] / std::sqrt(variance[c] + epsilon);
+      level[c] /= static_cast<T>(count);
+      tilt[c] /= static_cast<T>(count) * (variance[c] + epsilon);
+    }
+    if (input_gradient == nullptr) return;
+    simd::for_each_row_pack<T>(count, channels_, pass.threads, [=](Index i, Index c, Index left) {
+      const P centred = simd::load(input + i, left) - simd::load(mean + c, left);
+      const P fitted =
+          simd::mul_add(centred, simd::load(tilt + c, left), simd::load(level + c, left));
+      simd::store(input_gradient + i,
+                  (simd::load(gradient + i, left) - fitted) * simd::load(gain + c, left), left);
+    });
+  }
+
+ private:
+  using P = simd::Pack<T>;
+  static constexpr T epsilon = T(1e-5);
+  static constexpr T momentum = T(0.1);
+
+  void measure(const Pass<T>& pass, const T* input, T* mean, T* variance) const {
+    const Index count = pass.rows * pixels_;
+    // One pass suffices about a point near the mean: the mean of a few rows spread over the batch.
+    const Index probes = std::min<Index>(count, 13);
+    std::fill_n(mean, channels_, T(0));
+    for (Index probe = 0; probe < probes; ++probe) {
+      const T* row = input + probe * count / probes * channels_;
+      for (Index c = 0; c < channels_; ++c) mean[c] += row[c] / static_cast<T>(probes);
+    }
+    T* sums = pass.scratch.reserve(2 * channels_ * pass.threads);
+    simd::sum_columns<T, 2>(
+        count, channels_, pass.threads, sums, [=](Index i, Index c, Index left) {
+          const P shifted = simd::load(input + i, left) - simd::load(mean + c, left);
+          return simd::Packs<T, 2>{shifted, shifted * shifted};
+        });
+    const auto n = static_cast<T>(count);
+    for (Index c = 0; c < channels_; ++c) {
+      const T offset = sums[c] / n;
+      mean[c] += offset;
+      variance[c] = std::max(sums[channels_ + c] / n - offset * offset, T(0));
+      if (count == 1) continue;  // One value says nothing of the variance.
+      T& running_mean = pass.new_statistics[tracked_.weight + c];
+      T& running_variance = pass.new_statistics[tracked_.bias + c];
+      running_mean += momentum * (mean[c] - running_mean);
+      running_variance += momentum * (variance[c] * n / (n - 1) - running_variance);
+    }
+  }
+
+  Index pixels_;
+  Index channels_;
+  Offsets offsets_;
+  Offsets tracked_;
+  bool rectify_;
+};
+
+}  // namespace possibility::nn::layers

@@ -1,0 +1,147 @@
+#pragma once
+
+#include <possibility/nn/layers/layer.hpp>
+
+namespace possibility::nn::layers {
+
+/// Windows that tile an image from its top left corner.
+struct Windows {
+  Shape input;
+  Index height;
+  Index width;
+
+  [[nodiscard]] Shape output() const {
+    return {input.height / height, input.width / width, input.channels};
+  }
+
+  /// Calls `body(in, out, channel, left)` for each pack of an output image: `out` is its index
+  /// there, and `in` that of its window's first pixel in the input.
+  template <KernelScalar T, class Body>
+  [[gnu::flatten]] void for_each_pack(const Body body) const {
+    const Shape out = output();
+    const Index channels = input.channels, across = width * channels,
+                down = height * input.width * channels;
+    for (Index y = 0, index = 0; y < out.height; ++y) {
+      for (Index x = 0; x < out.width; ++x, index += channels) {
+        for (Index c = 0; c < channels; c += simd::lanes<T>)
+          body(y * down + x * across + c, index + c, c, channels - c);
+      }
+    }
+  }
+
+  /// Calls `visit(offset, place)` for each pixel of a window; `place` counts them from 0.
+  template <KernelScalar T, class Visit>
+  void for_each_pixel(const Visit& visit) const {
+    const Index pitch = input.width * input.channels;
+    if (height == 2 && width == 2) {  // Nearly always, and twice as fast with no loops.
+      simd::unrolled<4>([&](auto n) {
+        visit(Index{n / 2} * pitch + Index{n % 2} * input.channels, simd::Pack<T>(T(n)));
+      });
+      return;
+    }
+    simd::Pack<T> place(T(0));
+    for (Index y = 0; y < height; ++y) {
+      for (Index x = 0; x < width; ++x, place += T(1)) visit(y * pitch + x * input.channels, place);
+    }
+  }
+
+  /// Zeroes an input image if the windows will not cover it.
+  template <KernelScalar T>
+  void clear_leftovers(T* image) const {
+    if (input.height % height != 0 || input.width % width != 0)
+      std::fill_n(image, input.size(), T(0));
+  }
+};
+
+/// One image's window maxima, plus `bias` if given, rectified if asked. `winners`, if given,
+/// receives the place of each window's first maximum.
+template <KernelScalar T>
+void max_pool(const Windows windows, const T* input, const T* bias, bool rectify, T* output,
+              T* winners) {
+  using P = simd::Pack<T>;
+  windows.for_each_pack<T>([=](Index in, Index out, Index channel, Index left) {
+    P best(-std::numeric_limits<T>::infinity()), winner(T(0));
+    windows.for_each_pixel<T>([&](Index offset, P place) {
+      const P x = simd::load(input + in + offset, left);
+      winner = simd::select(x > best, place, winner);
+      best = simd::at_least(x, best);
+    });
+    if (bias != nullptr) best += simd::load(bias + channel, left);
+    simd::store(output + out, rectified(best, rectify), left);
+    if (winners != nullptr) simd::store(winners + out, winner, left);
+  });
+}
+
+template <KernelScalar T>
+void max_pool_adjoint(const Windows windows, const T* gradient, const T* winners,
+                      T* input_gradient) {
+  using P = simd::Pack<T>;
+  windows.clear_leftovers(input_gradient);
+  windows.for_each_pack<T>([=](Index in, Index out, Index /*channel*/, Index left) {
+    const P slope = simd::load(gradient + out, left), winner = simd::load(winners + out, left);
+    windows.for_each_pixel<T>([&](Index offset, P place) {
+      simd::store(input_gradient + in + offset, simd::select(winner == place, slope, P(T(0))),
+                  left);
+    });
+  });
+}
+
+/// Max or average pooling.
+template <KernelScalar T>
+class Pooling final : public Layer<T> {
+ public:
+  Pooling(Windows windows, bool average) : windows_(windows), average_(average) {}
+
+  void forward(const Pass<T>& pass, const T* input, T* output) const override {
+    T* winners = pass.training && !average_
+                     ? pass.memory.saved.reserve(pass.rows * windows_.output().size())
+                     : nullptr;
+    for_each_image(pass, [&](Index from, Index to) {
+      if (!average_) {
+        return max_pool<T>(windows_, input + from, nullptr, false, output + to,
+                           winners ? winners + to : nullptr);
+      }
+      windows_.for_each_pack<T>([&](Index in, Index out, Index /*channel*/, Index left) {
+        P sum(T(0));
+        windows_.for_each_pixel<T>([&](Index offset, P /*place*/) {
+          sum += simd::load(input + from + in + offset, left);
+        });
+        simd::store(output + to + out, sum * share(), left);
+      });
+    });
+  }
+
+  void backward(const Pass<T>& pass, const T* /*input*/, const T* gradient,
+                T* input_gradient) const override {
+    if (input_gradient == nullptr) return;
+    for_each_image(pass, [&](Index from, Index to) {
+      T* image = input_gradient + from;
+      if (!average_)
+        return max_pool_adjoint(windows_, gradient + to, pass.memory.saved.data() + to, image);
+      windows_.clear_leftovers(image);
+      windows_.for_each_pack<T>([&](Index in, Index out, Index /*channel*/, Index left) {
+        const P slope = simd::load(gradient + to + out, left) * share();
+        windows_.for_each_pixel<T>(
+            [&](Index offset, P /*place*/) { simd::store(image + in + offset, slope, left); });
+      });
+    });
+  }
+
+ private:
+  using P = simd::Pack<T>;
+
+  [[nodiscard]] T share() const { return 1 / static_cast<T>(windows_.height * windows_.width); }
+
+  /// Calls `body` with where each image starts in the input and in the output.
+  template <class Body>
+  void for_each_image(const Pass<T>& pass, const Body& body) const {
+    const Index in = windows_.input.size(), out = windows_.output().size();
+    simd::parallel_for(pass.rows, simd::threads_for_stream(pass.rows * in, pass.threads),
+                       [&](Index image, int /*worker*/) { body(image * in, image * out); });
+  }
+
+  Windows windows_;
+  bool average_;
+};
+
+}  // namespace possibility::nn::layers

@@ -1,0 +1,227 @@
+#pragma once
+
+#include <possibility/nn/evaluator.hpp>
+
+#include <atomic>
+#include <optional>
+
+namespace possibility::nn {
+
+/// All that a network has learned. `Network::tensors` says where each tensor lies; the few entries
+/// between tensors are 0.
+template <KernelScalar T>
+struct Weights {
+  Vector<T> parameters;
+  Vector<T> statistics;  ///< batch norm's running means and variances
+
+  auto& holding(const TensorInfo& tensor) {
+    return tensor.is_statistic() ? statistics : parameters;
+  }
+  [[nodiscard]] const auto& holding(const TensorInfo& tensor) const {
+    return tensor.is_statistic() ? statistics : parameters;
+  }
+};
+
+template <KernelScalar T>
+class Predictor;
+
+/// A feed-forward network and its weights. It is a value: a copy has weights of its own. Its const
+/// members may be called from several threads at once.
+template <KernelScalar T = float>
+class Network {
+ public:
+  /// Throws, naming the layer, if one does not fit its input.
+  Network(Shape input, Layers layers, std::uint64_t seed = 0)
+      : layers_(std::move(layers)),
+        graph_(std::make_shared<const layers::Graph<T>>(input, layers_)),
+        weights_{Vector<T>::Zero(graph_->parameter_room), Vector<T>::Zero(graph_->statistic_room)} {
+    Random random(seed);
+    std::uniform_real_distribution<double> uniform(-1, 1);
+    std::normal_distribution<double> normal;
+    for (const TensorInfo& tensor : tensors()) {
+      using Role = TensorInfo::Role;
+      for (T& value : std::span(weights_.holding(tensor).data() + tensor.offset, tensor.size())) {
+        if (tensor.role == Role::scale || tensor.role == Role::running_variance) value = 1;
+        if (tensor.uniform_bound > 0)
+          value = static_cast<T>(tensor.uniform_bound * uniform(random));
+        if (tensor.normal_deviation > 0)
+          value = static_cast<T>(tensor.normal_deviation * normal(random));
+      }
+    }
+  }
+
+  [[nodiscard]] Shape input() const { return graph_->shape(-1); }
+  [[nodiscard]] Shape output() const { return graph_->nodes.back().output; }
+  [[nodiscard]] const Layers& layers() const { return layers_; }
+  [[nodiscard]] const std::vector<TensorInfo>& tensors() const { return graph_->tensors; }
+  [[nodiscard]] const Weights<T>& weights() const { return weights_; }
+
+  [[nodiscard]] Index parameter_count() const {
+    Index count = 0;
+    for (const TensorInfo& tensor : tensors()) count += tensor.is_statistic() ? 0 : tensor.size();
+    return count;
+  }
+
+  void set_weights(const Weights<T>& weights) {
+    detail::check_size("set_weights", "parameters", weights.parameters.size(),
+                       graph_->parameter_room);
+    detail::check_size("set_weights", "statistics", weights.statistics.size(),
+                       graph_->statistic_room);
+    changing() = weights;
+  }
+
+  /// The outputs for any Eigen matrix or expression with a sample in each row. A `Predictor` is
+  /// faster for repeated small calls. Throws `std::domain_error` for an input that is not finite.
+  template <class Derived>
+  [[nodiscard]] RowMatrix<T> predict(const Eigen::DenseBase<Derived>& inputs) const {
+    return features(inputs, std::ssize(layers_) - 1);
+  }
+
+  /// The outputs of `layers()[layer]`.
+  template <class Derived>
+  [[nodiscard]] RowMatrix<T> features(const Eigen::DenseBase<Derived>& inputs, Index layer) const {
+    Predictor<T> predictor(*this, layer);
+    RowMatrix<T> outputs(inputs.rows(), predictor.output().size());
+    predictor(inputs, outputs);
+    return outputs;
+  }
+
+ private:
+  friend class Predictor<T>;
+  template <KernelScalar>
+  friend class Backpropagation;
+  template <KernelScalar>
+  friend class Trainer;
+
+  static std::uint64_t new_version() {
+    static std::atomic<std::uint64_t> last{0};
+    return ++last;
+  }
+
+  Weights<T>& changing() {
+    version_ = new_version();
+    return weights_;
+  }
+
+  layers::Batch<T> batch(const T* input, Index rows) const {
+    return {input, rows, weights_.parameters.data(), weights_.statistics.data(), version_};
+  }
+
+  Layers layers_;
+  std::shared_ptr<const layers::Graph<T>> graph_;
+  Weights<T> weights_;
+  std::uint64_t version_ = new_version();
+};
+
+namespace layers {
+
+/// Copies row `row_of(i)` of `inputs` to row i of `out`, for i below `count`, and checks it.
+template <KernelScalar T, class Derived, class RowOf>
+void gather_inputs(const char* where, const Eigen::DenseBase<Derived>& inputs, const RowOf& row_of,
+                   Index count, T* out) {
+  const Index cols = inputs.cols();
+  for (Index i = 0; i < count; ++i) {
+    Eigen::RowVectorX<T>::Map(out + i * cols, cols) =
+        inputs.derived().row(row_of(i)).template cast<T>();
+  }
+  if (simd::all_finite(out, count * cols)) return;
+  const Index i =
+      std::find_if(out, out + count * cols, [](T x) { return !std::isfinite(x); }) - out;
+  detail::bad_value(where, "row ", row_of(i / cols), ": input ", i % cols, " is ", out[i],
+                    "; expected a finite value");
+}
+
+}  // namespace layers
+
+/// Predicts with a network, or up to one of its layers, and keeps its buffers: after the first
+/// call of a size it allocates nothing. Use one for each thread. The network must outlive it.
+template <KernelScalar T>
+class Predictor {
+ public:
+  explicit Predictor(const Network<T>& network, std::optional<Index> layer = {})
+      : network_(&network), whole_(network.graph_), evaluator_(graph_to(network, layer)) {}
+  explicit Predictor(const Network<T>&&, std::optional<Index> = {}) = delete;
+
+  [[nodiscard]] Shape output() const { return evaluator_.output(); }
+
+  template <class Derived>
+  void operator()(const Eigen::DenseBase<Derived>& inputs, MatrixView<T> outputs) {
+    constexpr Index slice = 256;
+    const Index width = output().size();
+    if (network_->graph_ != whole_) {
+      detail::bad_shape("predict",
+                        "the network has been replaced; expected a new Predictor for it");
+    }
+    detail::check_shape("predict", "inputs", inputs, inputs.rows(), network_->input().size());
+    detail::check_shape("predict", "outputs", outputs, inputs.rows(), width);
+    for (Index first = 0; first < inputs.rows(); first += slice) {
+      const Index rows = std::min(slice, inputs.rows() - first);
+      T* batch = inputs_.reserve(rows * inputs.cols());
+      layers::gather_inputs(
+          "predict", inputs, [=](Index i) { return first + i; }, rows, batch);
+      const T* result = evaluator_.forward(network_->batch(batch, rows));
+      for (Index i = 0; i < rows; ++i) {
+        for (Index k = 0; k < width; ++k) outputs(first + i, k) = *result++;
+      }
+    }
+  }
+
+ private:
+  static std::shared_ptr<const layers::Graph<T>> graph_to(const Network<T>& network,
+                                                          std::optional<Index> layer) {
+    const Index count = std::ssize(network.layers());
+    if (!layer || *layer == count - 1) return network.graph_;
+    if (*layer < 0 || *layer >= count)
+      detail::bad_shape("features", "the layer is ", *layer, "; expected 0 to ", count - 1);
+    return std::make_shared<const layers::Graph<T>>(network.input(),
+                                                    std::span(network.layers().data(), *layer + 1));
+  }
+
+  const Network<T>* network_;
+  std::shared_ptr<const layers::Graph<T>> whole_;
+  layers::Evaluator<T> evaluator_;
+  layers::Buffer<T> inputs_;
+};
+
+/// The gradient of a loss in a network's parameters, in training mode. The network must outlive it.
+template <KernelScalar T>
+class Backpropagation {
+ public:
+  explicit Backpropagation(Network<T>& network)
+      : network_(&network),
+        whole_(network.graph_),
+        evaluator_(whole_),
+        gradient_(Vector<T>::Zero(std::max<Index>(1, whole_->parameter_room))) {}
+
+  /// Runs `inputs` forwards, calls `loss(outputs, output_gradient)` and takes that gradient back.
+  /// Returns what `loss` does. `seed` decides dropout; batch norm's statistics move.
+  template <class Loss>
+  auto operator()(Eigen::Map<const RowMatrix<T>> inputs, const Loss& loss, std::uint64_t seed = 0) {
+    if (network_->graph_ != whole_) {
+      detail::bad_shape("train", "the network has been replaced; expected a new Trainer for it");
+    }
+    const Index rows = inputs.rows(), width = network_->output().size();
+    detail::check_at_least("train", "the number of rows", rows, 1);
+    detail::check_shape("train", "inputs", inputs, rows, network_->input().size());
+    layers::Batch<T> batch = network_->batch(inputs.data(), rows);
+    batch.new_statistics = network_->changing().statistics.data();
+    batch.gradient = gradient_.data();
+    batch.seed = seed;
+    const Eigen::Map<const RowMatrix<T>> outputs(evaluator_.forward(batch), rows, width);
+    Eigen::Map<RowMatrix<T>> output_gradient(evaluator_.output_gradient(rows), rows, width);
+    const auto result = loss(outputs, output_gradient);
+    evaluator_.backward(batch);
+    return result;
+  }
+
+  /// Laid out like the parameters.
+  [[nodiscard]] const Vector<T>& gradient() const { return gradient_; }
+
+ private:
+  Network<T>* network_;
+  std::shared_ptr<const layers::Graph<T>> whole_;
+  layers::Evaluator<T> evaluator_;
+  Vector<T> gradient_;
+};
+
+}  // namespace possibility::nn

@@ -1,0 +1,135 @@
+#pragma once
+
+// Optimisers and learning-rate schedules, with PyTorch's formulas and defaults.
+
+#include <possibility/detail/check.hpp>
+#include <possibility/simd/streams.hpp>
+
+#include <numbers>
+#include <variant>
+
+namespace possibility::nn {
+
+struct Adam {
+  double learning_rate = 1e-3;
+  double beta1 = 0.9;
+  double beta2 = 0.999;
+  double epsilon = 1e-8;
+  double weight_decay = 0;  ///< added to the gradient, times the weight
+};
+
+struct AdamW {
+  double learning_rate = 1e-3;
+  double beta1 = 0.9;
+  double beta2 = 0.999;
+  double epsilon = 1e-8;
+  double weight_decay = 1e-2;  ///< shrinks the weight directly, times the learning rate
+};
+
+struct Sgd {
+  double learning_rate = 1e-3;
+  double momentum = 0;
+  double weight_decay = 0;
+  bool nesterov = false;
+};
+
+using Optimiser = std::variant<Adam, AdamW, Sgd>;
+
+enum class Schedule {
+  constant,
+  cosine,     ///< from the learning rate down to 0, step by step
+  one_cycle,  ///< up from 1/25 of the learning rate over 30% of the run, then down to 1/250,000
+};
+
+/// What the learning rate is multiplied by at `step`, counted from 0, of `steps`.
+inline double schedule_factor(Schedule schedule, Index step, Index steps) {
+  const auto ease = [](double from, double to, double part) {
+    return to + (from - to) * (1 + std::cos(std::numbers::pi * part)) / 2;
+  };
+  const auto now = static_cast<double>(step), all = static_cast<double>(steps),
+             peak = 0.3 * all - 1;
+  if (schedule == Schedule::constant) return 1;
+  if (schedule == Schedule::cosine) return ease(1, 0, now / all);
+  return now < peak ? ease(1.0 / 25, 1, now / peak)
+                    : ease(1, 1.0 / 25e4, (now - peak) / (all - 1 - peak));
+}
+
+/// An optimiser's memory, laid out like the parameters.
+template <KernelScalar T>
+struct OptimiserState {
+  Index steps = 0;
+  Vector<T> first{};   ///< the mean gradient, or SGD's velocity
+  Vector<T> second{};  ///< the mean squared gradient; empty for SGD
+};
+
+inline void check_optimiser(const Optimiser& optimiser) {
+  const auto check_decay = [](const char* name, double value) {
+    if (!(value >= 0 && value < 1))
+      detail::bad_value("optimiser", name, " is ", value, "; expected at least 0 and less than 1");
+  };
+  std::visit(
+      [&](const auto& o) {
+        detail::check_nonnegative("optimiser", "learning_rate", o.learning_rate);
+        detail::check_nonnegative("optimiser", "weight_decay", o.weight_decay);
+        if constexpr (requires { o.momentum; }) {
+          check_decay("momentum", o.momentum);
+        } else {
+          check_decay("beta1", o.beta1);
+          check_decay("beta2", o.beta2);
+          detail::check_positive("optimiser", "epsilon", o.epsilon);
+        }
+      },
+      optimiser);
+}
+
+/// One step along `gradient` times `gradient_scale`, at the learning rate times `rate_factor`.
+template <KernelScalar T>
+void optimise(const Optimiser& optimiser, OptimiserState<T>& state, Vector<T>& parameters,
+              const Vector<T>& gradient, double rate_factor = 1, double gradient_scale = 1) {
+  using P = simd::Pack<T>;
+  using simd::load, simd::store, simd::mul_add;
+  const Index size = parameters.size(), threads = simd::available_threads();
+  const auto all = [](double x) { return P(static_cast<T>(x)); };
+  if (state.steps++ == 0) {
+    state.first.setZero(size);
+    state.second.setZero(std::holds_alternative<Sgd>(optimiser) ? 0 : size);
+  }
+  T* weights = parameters.data();
+  T* first = state.first.data();
+  T* second = state.second.data();
+  const T* slopes = gradient.data();
+  const P scale = all(gradient_scale);
+
+  const auto adam = [&](const auto& o, double coupled, double decoupled) {
+    const auto t = static_cast<double>(state.steps);
+    const double rate = o.learning_rate * rate_factor,
+                 correction = std::sqrt(1 - std::pow(o.beta2, t));
+    const P step = all(rate * correction / (1 - std::pow(o.beta1, t))),
+            epsilon = all(o.epsilon * correction);
+    const P gain1 = all(1 - o.beta1), gain2 = all(1 - o.beta2), decay = all(coupled),
+            keep = all(1 - rate * decoupled);
+    simd::for_each_pack<T>(size, threads, [=](Index i, Index left) {
+      const P w = load(weights + i, left), g = mul_add(load(slopes + i, left), scale, decay * w);
+      P m = load(first + i, left), v = load(second + i, left);
+      m = mul_add(g - m, gain1, m);
+      v = mul_add(g * g - v, gain2, v);
+      store(first + i, m, left);
+      store(second + i, v, left);
+      store(weights + i, w * keep - step * m / (simd::sqrt(v) + epsilon), left);
+    });
+  };
+  if (const auto* o = std::get_if<Adam>(&optimiser)) return adam(*o, o->weight_decay, 0);
+  if (const auto* o = std::get_if<AdamW>(&optimiser)) return adam(*o, 0, o->weight_decay);
+
+  const Sgd& o = std::get<Sgd>(optimiser);
+  const P rate = all(o.learning_rate * rate_factor), momentum = all(o.momentum),
+          decay = all(o.weight_decay);
+  simd::for_each_pack<T>(size, threads, [=, nesterov = o.nesterov](Index i, Index left) {
+    const P w = load(weights + i, left), g = mul_add(load(slopes + i, left), scale, decay * w);
+    const P velocity = mul_add(load(first + i, left), momentum, g);
+    store(first + i, velocity, left);
+    store(weights + i, w - rate * (nesterov ? mul_add(velocity, momentum, g) : velocity), left);
+  });
+}
+
+}  // namespace possibility::nn

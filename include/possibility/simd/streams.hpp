@@ -1,0 +1,88 @@
+#pragma once
+
+// Loops over long arrays, which own their tails and threads.
+
+#include <possibility/simd/pack.hpp>
+#include <possibility/simd/threads.hpp>
+
+namespace possibility::simd {
+
+/// How many of `threads` are worth waking for a pass over `size` numbers.
+inline Index threads_for_stream(Index size, Index threads) {
+  return std::clamp<Index>(size / 16384, 1, threads);
+}
+
+/// Calls `body(i, left)` for i = 0, W, 2 W, ... below `size`; `left` = size - i is the count to
+/// load and store with.
+template <KernelScalar T, class Body>
+void for_each_pack(Index size, Index threads, const Body& body) {
+  const Index parts = threads_for_stream(size, threads);
+  parallel_for(
+      parts, parts, [&](Index part, int /*worker*/) __attribute__((flatten)) {
+        const Range range = share(size, part, parts, lanes<T>);
+        const Body local = body;  // Its captures can then stay in registers across the stores.
+        for (Index i = range.first, end = i + range.count; i < end; i += lanes<T>)
+          local(i, end - i);
+      });
+}
+
+/// Calls `body(i, column, left)` for each pack of each row of a dense `rows` x `cols` matrix, at
+/// its index i.
+template <KernelScalar T, class Body>
+void for_each_row_pack(Index rows, Index cols, Index threads, const Body& body) {
+  const Index parts = threads_for_stream(rows * cols, threads);
+  parallel_for(
+      parts, parts, [&](Index part, int /*worker*/) __attribute__((flatten)) {
+        const Range range = share(rows, part, parts);
+        const Body local = body;
+        const Index width = cols;
+        for (Index i = range.first * width, end = i + range.count * width; i < end; i += width) {
+          for (Index col = 0; col < width; col += lanes<T>) local(i + col, col, width - col);
+        }
+      });
+}
+
+/// Sums the N packs that `terms(i, column, left)` returns down the columns of a dense matrix. Sum n
+/// of column c lands in `sums[n * cols + c]`; `sums` needs room for N x cols x `threads` numbers.
+template <KernelScalar T, std::size_t N, class Terms>
+void sum_columns(Index rows, Index cols, Index threads, T* sums, const Terms& terms) {
+  constexpr Index block_rows = 32;
+  const Index parts = threads_for_stream(rows * cols, threads), size = Index{N} * cols;
+  parallel_for(
+      parts, parts, [&](Index part, int /*worker*/) __attribute__((flatten)) {
+        const Range range = share(rows, part, parts);
+        const Terms local = terms;
+        const Index width = cols;
+        T* own = sums + part * size;
+        std::fill_n(own, size, T(0));
+        for (Index row = range.first, last = row + range.count; row < last; row += block_rows) {
+          const Index end = std::min(last, row + block_rows) * width;
+          for (Index col = 0; col < width; col += lanes<T>) {
+            const Index left = width - col;
+            Packs<T, N> block;
+            block.fill(Pack<T>(T(0)));
+            for (Index i = row * width; i < end; i += width) {
+              const Packs<T, N> term = local(i + col, col, left);
+              unrolled<N>([&](auto n) { block[n] += term[n]; });
+            }
+            unrolled<N>([&](auto n) {
+              T* total = own + Index{n} * width + col;
+              store(total, load(total, left) + block[n], left);
+            });
+          }
+        }
+      });
+  for (Index i = size; i < parts * size; ++i) sums[i % size] += sums[i];
+}
+
+template <KernelScalar T>
+bool all_finite(const T* values, Index size) {
+  Pack<T> worst(T(0));
+  for (Index i = 0; i < size; i += lanes<T>) {
+    const Pack<T> x = load(values + i, size - i);
+    worst |= x - x;  // NOLINT(misc-redundant-expression): NaN unless x is finite
+  }
+  return all(worst == Pack<T>(T(0)));
+}
+
+}  // namespace possibility::simd
