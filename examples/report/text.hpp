@@ -1,0 +1,51 @@
+#pragma once
+
+// What plots and pages share: escaping, numbers as text, and saving.
+
+#include <filesystem>
+#include <fstream>
+#include <iomanip>
+#include <locale>
+#include <sstream>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+
+namespace report {
+
+/// `text` as it must be written in HTML or SVG, between tags or in a quoted attribute. Control
+/// characters, which XML forbids, become spaces.
+inline std::string escape(std::string_view text) {
+  std::string escaped;
+  for (const char c : text) {
+    if (std::string_view("&<>\"'").find(c) != std::string_view::npos) {
+      escaped += "&#" + std::to_string(c) + ';';
+    } else {
+      escaped += static_cast<unsigned char>(c) < ' ' && c != '\n' ? ' ' : c;
+    }
+  }
+  return escaped;
+}
+
+/// The parts one after another, with a decimal point whatever the global locale is.
+template <class... Parts>
+std::string join(const Parts&... parts) {
+  std::ostringstream text;
+  text.imbue(std::locale::classic());
+  (text << ... << parts);
+  return text.str();
+}
+
+inline std::string fixed(double value, int decimals) {
+  return join(std::fixed, std::setprecision(decimals), value);
+}
+
+/// Writes `content` to `path`, and makes its folder if need be. Throws `std::runtime_error`.
+inline void save(const std::filesystem::path& path, std::string_view content) {
+  if (path.has_parent_path()) std::filesystem::create_directories(path.parent_path());
+  std::ofstream file(path, std::ios::binary);
+  file << content << std::flush;
+  if (!file) throw std::runtime_error(path.string() + ": cannot be written");
+}
+
+}  // namespace report
