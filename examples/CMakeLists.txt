@@ -8,3 +8,7 @@ if(POSSIBILITY_BUILD_TESTS)
     add_test(NAME example_${name} COMMAND example_${name})
   endforeach()
 endif()
+
+if(POSSIBILITY_BUILD_PROGRAM)
+  add_subdirectory(cli)
+endif()

@@ -26,3 +26,16 @@ possibility_test(core .)
 possibility_test(simd simd)
 possibility_test(loss loss)
 possibility_test(nn nn)
+possibility_test(io io)
+possibility_test(metrics metrics)
+
+if(POSSIBILITY_BUILD_PROGRAM)
+  find_package(CURL REQUIRED)
+  find_package(OpenSSL REQUIRED COMPONENTS Crypto)
+  find_package(Python3 REQUIRED COMPONENTS Interpreter)
+  possibility_test(cli cli CURL::libcurl OpenSSL::Crypto)
+  add_test(NAME program
+    COMMAND Python3::Interpreter -B -m unittest discover -s "${CMAKE_CURRENT_SOURCE_DIR}/cli")
+  set_tests_properties(program PROPERTIES
+    ENVIRONMENT "POSSIBILITY=$<TARGET_FILE:program>;POSSIBILITY_CONFIG=$<CONFIG>")
+endif()

@@ -1,0 +1,18 @@
+#pragma once
+
+// Each command adds itself to the program. Results go to stdout and progress to stderr; a command
+// fails by throwing.
+
+#include <possibility/detail/eigen.hpp>
+
+#include <CLI/CLI.hpp>
+
+namespace cli {
+
+void add_verify(CLI::App& program);
+void add_mnist(CLI::App& reproduce);
+
+/// Accepts the whole numbers from 1.
+inline CLI::Validator at_least_one() { return CLI::Range(1, 1'000'000'000).description(""); }
+
+}  // namespace cli

@@ -1,0 +1,121 @@
+#pragma once
+
+// The public image sets: where they are on this machine, and where they come from.
+
+#include <possibility/io/idx.hpp>
+#include <possibility/nn/architecture.hpp>
+
+#include "download.hpp"
+
+#include <iostream>
+#include <map>
+#include <optional>
+
+namespace cli {
+
+using possibility::Index;
+
+struct Images {
+  possibility::nn::Shape shape;
+  possibility::RowMatrix<std::uint8_t> pixels;
+  Eigen::VectorXi labels{};  ///< empty for a set that is only scored
+
+  /// The network's inputs, pixel / 255, as an expression: they are never held all at once.
+  [[nodiscard]] auto inputs() const { return pixels.cast<float>() / 255.0F; }
+};
+
+/// Reads grey images, which must be 28 x 28 like MNIST's.
+inline Images read_images(const std::filesystem::path& path) {
+  possibility::io::IdxArray array = possibility::io::read_idx(path);
+  if (array.shape.size() != 3 || array.shape[0] == 0 || array.shape[1] != 28 ||
+      array.shape[2] != 28) {
+    std::string shape;
+    for (const Index size : array.shape)
+      shape += (shape.empty() ? "" : " x ") + std::to_string(size);
+    throw possibility::io::FileError(path, "its shape is ", shape,
+                                     "; expected at least one image of 28 x 28");
+  }
+  return {{28, 28, 1}, std::move(array.values)};
+}
+
+inline Eigen::VectorXi read_labels(const std::filesystem::path& path, Index count) {
+  const possibility::io::IdxArray array = possibility::io::read_idx(path);
+  if (array.shape != std::vector{count}) {
+    throw possibility::io::FileError(path, "it holds ", array.values.size(),
+                                     " values; expected a label for each of ", count, " images");
+  }
+  Eigen::VectorXi labels = array.values.col(0).cast<int>();
+  if (Index row = 0; labels.maxCoeff(&row) > 9)
+    throw possibility::io::FileError(path, "label ", row, " is ", labels[row], "; expected 0 to 9");
+  return labels;
+}
+
+class MissingData : public std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+/// A folder with a subfolder for each set: mnist, kmnist, fashion-mnist.
+struct DataFolder {
+  std::filesystem::path root = "data";
+  bool download = false;
+  std::string mirror{};  ///< serves SET/FILE.gz in place of the sets' own homes
+
+  /// `part` is "train" or "t10k".
+  [[nodiscard]] Images unlabelled(const std::string& set, const std::string& part) const {
+    return read_images(locate(set, part + "-images-idx3-ubyte"));
+  }
+
+  [[nodiscard]] Images labelled(const std::string& set, const std::string& part) const {
+    Images images = unlabelled(set, part);
+    images.labels = read_labels(locate(set, part + "-labels-idx1-ubyte"), images.pixels.rows());
+    return images;
+  }
+
+ private:
+  [[nodiscard]] std::filesystem::path locate(const std::string& set,
+                                             const std::string& file) const {
+    static const std::map<std::string, std::string> homes{
+        {"mnist", "https://ossci-datasets.s3.amazonaws.com/mnist/"},
+        {"kmnist", "http://codh.rois.ac.jp/kmnist/dataset/kmnist/"},
+        {"fashion-mnist", "http://fashion-mnist.s3-website.eu-central-1.amazonaws.com/"}};
+    static const std::map<std::string, std::string> hashes{
+        {"mnist/t10k-images-idx3-ubyte",
+         "0fa7898d509279e482958e8ce81c8e77db3f2f8254e26661ceb7762c4d494ce7"},
+        {"mnist/t10k-labels-idx1-ubyte",
+         "ff7bcfd416de33731a308c3f266cc351222c34898ecbeaf847f06e48f7ec33f2"},
+        {"mnist/train-images-idx3-ubyte",
+         "ba891046e6505d7aadcbbe25680a0738ad16aec93bde7f9b65e87a2fc25776db"},
+        {"mnist/train-labels-idx1-ubyte",
+         "65a50cbbf4e906d70832878ad85ccda5333a97f0f4c3dd2ef09a8a9eef7101c5"},
+        {"kmnist/t10k-images-idx3-ubyte",
+         "76fbd229ce87db80dd281af5e6670de4ad0e42fb30a7bd643972994c47c1f42e"},
+        {"fashion-mnist/t10k-images-idx3-ubyte",
+         "5b4141f0afbad91edebe8549f8fcffe087ea10ca49f1dbef5c9a5cd8815ce37b"},
+        {"fashion-mnist/t10k-labels-idx1-ubyte",
+         "0402a96d92fd2663957122ceb108a494c5af83dab82d92729df917d7dec38c34"},
+        {"fashion-mnist/train-images-idx3-ubyte",
+         "c59f468a2f672dc815687fe0f83887768d799fd8a3f3276145d20f83aa44d888"},
+        {"fashion-mnist/train-labels-idx1-ubyte",
+         "bad3541b69d912435c50bb6ba87bec294ff4f6a2e1246121d8633921760443d9"}};
+    // Debian's dataset-fashion-mnist installs under the second folder.
+    for (const std::filesystem::path& folder :
+         {root, std::filesystem::path("/usr/share/datasets")}) {
+      for (const char* ending : {".gz", ""}) {
+        if (exists(folder / set / (file + ending))) return folder / set / (file + ending);
+      }
+    }
+    std::filesystem::path path = root / set / (file + ".gz");
+    if (!download) {
+      throw MissingData(path.string() +
+                        " is missing. Add --download to fetch it, or name the folder that holds " +
+                        set + "/ with --data");
+    }
+    const std::string url =
+        (mirror.empty() ? homes.at(set) : mirror + '/' + set + '/') + file + ".gz";
+    std::cerr << "Fetching " << url << '\n';
+    cli::download(url, path, hashes.at(set + '/' + file));
+    return path;
+  }
+};
+
+}  // namespace cli
