@@ -1,6 +1,6 @@
 # Settings for our own programs, tests and benchmarks. None of them reaches a user's target.
 option(POSSIBILITY_NATIVE "Build our programs for this machine's CPU" OFF)
-option(POSSIBILITY_WARNINGS_AS_ERRORS "Fail our build on any warning" OFF)
+option(POSSIBILITY_WARNINGS_AS_ERRORS "Fail our build on any warning" $ENV{POSSIBILITY_STRICT})
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
