@@ -16,8 +16,10 @@ TEST_CASE_TEMPLATE("groups transpose at every width, and back", T, float, double
         expected[(row / w * width + k) * w + row % w] = rows[row * width + k];
     }
     using ps::simd::Towards;
-    transpose_groups(Towards::columns, rows.data(), columns.data(), spare.data(), groups, width);
-    transpose_groups(Towards::rows, columns.data(), back.data(), spare.data(), groups, width);
+    ps::simd::transpose_groups(Towards::columns, rows.data(), columns.data(), spare.data(), groups,
+                               width);
+    ps::simd::transpose_groups(Towards::rows, columns.data(), back.data(), spare.data(), groups,
+                               width);
     CHECK(columns == expected);
     CHECK(back == rows);
   }

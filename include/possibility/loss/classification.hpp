@@ -161,7 +161,7 @@ class ClassificationCall {
   template <class Formula>
   [[nodiscard]] auto run(const Formula& formula) const {
     constexpr std::size_t results = simd::result_count<T, Formula>;
-    const simd::Plan plan = simd::plan_walk(batch_.logits);
+    const simd::Plan plan = simd::plan_classes(batch_.logits);
     const auto weigh = [this](Index first, Index count, T* out) {
       write_weights(first, count, out);
     };

@@ -13,7 +13,8 @@ template <KernelScalar T>
 struct Softmax {
   static constexpr bool centred = true;
 
-  static simd::Packs<T, 2> element(simd::Pack<T> z) { return {simd::exp_nonpositive(z), z}; }
+  static simd::Pack<T> start(simd::Pack<T> z) { return simd::exp_nonpositive(z); }
+  static simd::Packs<T, 2> element(simd::Pack<T> z, simd::Pack<T> start) { return {start, z}; }
 };
 
 template <KernelScalar T>
@@ -23,11 +24,13 @@ struct CrossEntropyHard : Softmax<T> {
 
   static simd::Packs<T, 1> tally(const simd::Packs<T, 2>& element) { return {element[0]}; }
 
-  static simd::RowOutcome<T, 1, 1> row(const simd::Packs<T, 1>& sums, P z, P scale) {
-    const P own = simd::exp_nonpositive(z), total = sums[0] + own, unit = scale / total;
+  static simd::RowOutcome<T, 1, 1> row(const simd::Packs<T, 1>& sums,
+                                       const simd::Anchored<T>& label, P scale) {
+    const P own = label.element[0], total = sums[0] + own, unit = scale / total;
     // When the label is the peak, the total less 1 is the others' sum, however small.
     const P log_total = simd::log_near_one(sums[0] + (own - T(1)), total).log;
-    return {.shared = {unit}, .results = {log_total - z}, .anchor_slope = -sums[0] * unit};
+    return {
+        .shared = {unit}, .results = {log_total - label.logit}, .anchor_slope = -sums[0] * unit};
   }
 
   static P slope(const simd::Packs<T, 1>& shared, const simd::Packs<T, 2>& element) {

@@ -43,8 +43,10 @@ struct SoftplusEvidence {
   static constexpr T least = std::same_as<T, float> ? T(0x1p-100) : T(0x1p-600);
   static constexpr T log_least = (std::same_as<T, float> ? -100 : -600) * std::numbers::ln2_v<T>;
 
-  static simd::Packs<T, 2> element(simd::Pack<T> z) {
-    const auto [evidence, slope] = simd::softplus(z);
+  static simd::Pack<T> start(simd::Pack<T> z) { return simd::decay(z); }
+
+  static simd::Packs<T, 2> element(simd::Pack<T> z, simd::Pack<T> start) {
+    const auto [evidence, slope] = simd::softplus(z, start);
     return {evidence, slope};
   }
 };
@@ -63,15 +65,16 @@ struct DapprHard : SoftplusEvidence<T> {
     return {element[0], element[0] * element[0]};
   }
 
-  [[nodiscard]] simd::RowOutcome<T, 2, 2> row(const simd::Packs<T, 2>& sums, P z, P scale) const {
-    const auto [evidence, sigmoid] = simd::softplus(z);
+  [[nodiscard]] simd::RowOutcome<T, 2, 2> row(const simd::Packs<T, 2>& sums,
+                                              const simd::Anchored<T>& own, P scale) const {
+    const auto [evidence, sigmoid] = own.element;
     const P rest = sums[0] + other_classes;  // alpha_0 - alpha_c
     const P penalty = (rest + sums[0] + sums[1]) * lambda;
     const P e = simd::at_least(evidence, P(Base::least));
     const P push = simd::log_one_plus(T(1) / (e + rest));
     const P pull = simd::log_one_plus(rest / (e + rest + T(1)) / e);
     const P shared = simd::mul_add(rest, push, penalty) - evidence * pull;
-    const P underflow = simd::at_most(z - Base::log_least, P(T(0)));
+    const P underflow = simd::at_most(own.logit - Base::log_least, P(T(0)));
     return {.shared = {(push + 2 * lambda) * scale, scale * (2 * lambda)},
             .results = {shared + simd::log_one_plus(rest / (e + T(1))), shared - pull + underflow},
             .anchor_slope = -sigmoid * pull * scale};

@@ -39,8 +39,10 @@ struct DirichletScores {
   T classes;
   bool normalise;
 
-  static simd::Packs<T, 2> element(P z) {
-    const P evidence = simd::softplus(z).value;
+  static P start(P z) { return simd::decay(z); }
+
+  static simd::Packs<T, 2> element(P z, P start) {
+    const P evidence = simd::softplus(z, start).value;
     return {evidence, evidence + T(1)};
   }
 
@@ -48,9 +50,9 @@ struct DirichletScores {
     return {element[0], element[1] * simd::log_positive(element[1])};
   }
 
-  [[nodiscard]] simd::RowOutcome<T, 1, 3> row(const simd::Packs<T, 2>& sums, P z,
-                                              P /*scale*/) const {
-    const P peak = element(z)[1], rest = sums[0] + (classes - 1), total = peak + rest;
+  [[nodiscard]] simd::RowOutcome<T, 1, 3> row(const simd::Packs<T, 2>& sums,
+                                              const simd::Anchored<T>& own, P /*scale*/) const {
+    const P peak = own.element[1], rest = sums[0] + (classes - 1), total = peak + rest;
     const P per_total = T(1) / total, unit = normalise ? per_total : P(T(1));
     const P entropy =
         peak * simd::log_one_plus(rest / peak) + (rest * simd::log_positive(total) - sums[1]);
@@ -74,10 +76,11 @@ struct SoftmaxScores : CrossEntropyHard<T> {
             element[0] * simd::at_least(element[1], P(std::numeric_limits<T>::lowest()))};
   }
 
-  /// The peak's centred logit `z` is 0, or NaN for a bad row.
-  static simd::RowOutcome<T, 1, 3> row(const simd::Packs<T, 2>& sums, P z, P /*scale*/) {
+  /// The peak's centred logit is 0, or NaN for a bad row.
+  static simd::RowOutcome<T, 1, 3> row(const simd::Packs<T, 2>& sums, const simd::Anchored<T>& own,
+                                       P /*scale*/) {
     const P unit = T(1) / (sums[0] + T(1));
-    const P entropy = simd::log_one_plus(sums[0]) - sums[1] * unit + z;
+    const P entropy = simd::log_one_plus(sums[0]) - sums[1] * unit + own.logit;
     return {.shared = {unit}, .results = {entropy, sums[0] * unit, entropy}, .anchor_slope = unit};
   }
 };
@@ -93,7 +96,7 @@ void write_scores(const char* where, const Formula& formula, MatrixView<const T>
        {out.predicted.size(), out.aleatoric.size(), out.epistemic.size(), out.entropy.size()}) {
     if (size > 0) check_size(where, "a vector of scores", size, rows);
   }
-  const simd::Plan plan = simd::plan_walk(logits);
+  const simd::Plan plan = simd::plan_classes(logits);
   const simd::ClassBatch<T> batch{logits, matrix};
   const simd::RowJob<T> job{.rows = rows,
                             .tile_rows = plan.tile_rows,

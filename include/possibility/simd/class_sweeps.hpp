@@ -4,24 +4,24 @@
 // the formula asks for; the formula turns those sums into a few numbers for the row, with a row
 // in each lane; the second writes the gradient. A formula sees only packs:
 //
-//   Packs<T, 2> element(Pack z)           the costly part of one class, kept between the sweeps
-//   Packs<T, A> tally(element)            summed over the row
-//   RowOutcome  row(sums, anchor, scale)
+//   Pack        start(Pack z)                the costly part of one class, in two halves;
+//   Packs<T, 2> element(Pack z, Pack start)  it is kept between the sweeps
+//   Packs<T, A> tally(element)               summed over the row
+//   RowOutcome  row(sums, Anchored or the targets' sum, scale)
 //   Pack        slope(shared, element)                  with `Anchor::label` or `Anchor::peak`
 //   ClassShare  slope(shared, element, SoftTarget, z)   with `Anchor::soft`
 //
 // and its `anchor` says which class or target the row is measured against. With `centred`, the
 // row's largest logit is subtracted first.
 
-#include <possibility/simd/walk.hpp>
+#include <possibility/simd/row_sums.hpp>
 
 #include <limits>
 
 namespace possibility::simd {
 
 enum class Anchor {
-  /// `row` gets the labelled class's logit, and gives its gradient. The sweeps see that class, as
-  /// they see padding, with a logit of minus infinity, where `tally` must be 0.
+  /// The labelled class is left out of the sums: `row` gets it apart, and gives its gradient.
   label,
   /// Likewise, for the first class with the largest logit.
   peak,
@@ -34,6 +34,12 @@ struct RowOutcome {
   Packs<T, Shared> shared;    ///< handed to `slope`
   Packs<T, Results> results;  ///< the first is the loss
   Pack<T> anchor_slope = Pack<T>(T(0));
+};
+
+template <class T>
+struct Anchored {
+  Packs<T, 2> element;
+  Pack<T> logit;
 };
 
 template <class T>
@@ -60,59 +66,30 @@ struct ClassBatch {
   T tolerance = 0;  ///< how far from 1 soft labels may sum
 };
 
-/// Sums of many steps for each row of a tile. Steps are added plainly within a block, and the
-/// blocks with Kahan's compensation, so that the error does not grow with the number of classes.
-template <KernelScalar T, Direction D, std::size_t N>
-class RowSums {
- public:
-  std::array<PerRow<T>, N> totals;
+/// A tile is swept in blocks of at most this many steps, and this many entries.
+inline constexpr Index block_steps = 64;
+template <class T>
+inline constexpr Index block_entries = 2 * staged_entries<T>;
 
-  void add(Index row, bool first_block, const Packs<T, N>& block) {
-    unrolled<N>([&](auto n) {
-      if constexpr (D == Direction::along) {
-        const T term = sum_lanes(block[n]);
-        if (first_block) {
-          totals[n][row] = term;
-          lost_[n][row] = 0;
-        } else {
-          compensate(totals[n][row], lost_[n][row], term);
-        }
-      } else {
-        Pack<T> total = block[n], lost(T(0));
-        if (!first_block) {
-          total = load(&totals[n][row]);
-          lost = load(&lost_[n][row]);
-          compensate(total, lost, block[n]);
-        }
-        store(&totals[n][row], total);
-        store(&lost_[n][row], lost);
-      }
-    });
-  }
-
- private:
-  // An infinite sum stays infinite.
-  static T finite_part(T x) { return std::isfinite(x) ? x : 0; }
-  static Pack<T> finite_part(Pack<T> x) { return select(is_finite(x), x, Pack<T>(T(0))); }
-
-  template <class Number>
-  static void compensate(Number& total, Number& lost, Number term) {
-    term += lost;
-    const Number sum = total + term;
-    lost = finite_part(term - (sum - total));
-    total = sum;
-  }
-
-  std::array<PerRow<T>, N> lost_;
-};
+template <KernelScalar T>
+Plan plan_classes(MatrixView<const T> logits) {
+  Plan plan = plan_walk(logits);
+  if (plan.direction == Direction::across) return plan;
+  if (logits.cols() > block_steps * lanes<T>) plan.tile_rows = 1;
+  if (plan.tile_rows > lanes<T>) plan.tile_rows -= plan.tile_rows % lanes<T>;
+  return plan;
+}
 
 template <KernelScalar T, class Formula, Direction D>
 class ClassSweeps {
   using P = Pack<T>;
   using Element = Packs<T, 2>;
-  using Tally = decltype(std::declval<Formula>().tally(Element{}));
-  using Outcome = decltype(std::declval<Formula>().row(Tally{}, P{}, P{}));
   using Reader = Walk<const T, D>;
+  static constexpr bool along = D == Direction::along;
+  static constexpr bool soft = Formula::anchor == Anchor::soft;
+  using Tally = decltype(std::declval<Formula>().tally(Element{}));
+  using RowAnchor = std::conditional_t<soft, P, Anchored<T>>;
+  using Outcome = decltype(std::declval<Formula>().row(Tally{}, RowAnchor{}, P{}));
 
  public:
   static constexpr std::size_t results = std::tuple_size_v<decltype(Outcome::results)>;
@@ -128,25 +105,54 @@ class ClassSweeps {
         anchors_(anchors) {}
 
   void run(const Formula& formula) {
-    if constexpr (Formula::centred || Formula::anchor == Anchor::peak) find_peaks();
-    first_sweep(formula);
+    const Index steps = logits_.steps(), lines = divide_up(tile_.count, Reader::line_rows);
+    const Index stride =
+        along ? block_steps : std::min(block_steps, block_entries<T> / (lines * w));
+    const auto for_each_block = [&](const auto& visit) {
+      for (Index begin = 0, place = 0; begin < steps; begin += stride) {
+        const Index end = std::min(steps, begin + stride);
+        const Index pitch = (along ? std::min(end * w, batch_.logits.cols()) : end * w) - begin * w;
+        const Index room = lines * pitch / w * w + 2 * w;
+        // A block that would reach into the last place goes there, and is not kept.
+        const bool kept = place + room <= last_place;
+        visit(Block{begin, end, pitch, lines * pitch, kept ? place : last_place}, kept);
+        place += room;
+      }
+    };
+    if constexpr (Formula::centred || Formula::anchor == Anchor::peak) {
+      for_each_block([&](const Block& block, bool /*kept*/) { find_peaks(block); });
+    }
+    for_each_block([&](const Block& block, bool kept) {
+      compute_elements(formula, block, kept);
+      add_tallies(formula, block);
+    });
     finish_rows(formula);
-    if (soft || writes()) second_sweep(formula);
-    if (writes()) gradient_.flush();
+    if (!soft && !writes()) return;
+    for_each_block([&](const Block& block, bool kept) {
+      if (!kept) compute_elements(formula, block, true);
+      write_slopes(formula, block);
+    });
+    finish_tile();
   }
 
  private:
-  static constexpr bool along = D == Direction::along;
-  static constexpr bool soft = Formula::anchor == Anchor::soft;
   static constexpr Index w = lanes<T>;
   static constexpr std::size_t tallies = std::tuple_size_v<Tally>;
   static constexpr std::size_t shared = std::tuple_size_v<decltype(Outcome::shared)>;
-  /// After the formula's sums come the soft labels' sum and their negative part.
-  static constexpr std::size_t sums = tallies + (soft ? 2 : 0);
-  static constexpr Index block_steps = along ? 32 : 16;
-  /// Elements beyond 64 KiB of stack are computed again in the second sweep.
-  static constexpr Index kept_steps = 65536 / sizeof(Element);
+  /// Elements take 80 KiB of stack; those of longer rows are computed again in the second sweep.
+  static constexpr Index last_place = 4 * block_entries<T> + 16 * w;
+  static constexpr Index kept_entries = last_place + block_entries<T> + 2 * w;
   static constexpr T nothing = -std::numeric_limits<T>::infinity();
+
+  /// Steps `begin` to `end` of every line. Its elements lie from `place`, lines `pitch` apart.
+  struct Block {
+    Index begin, end, pitch, size, place;
+
+    /// Where step 0 of the line at `row` would be.
+    [[nodiscard]] Index origin(Index row) const {
+      return place + row / Reader::line_rows * pitch - begin * w;
+    }
+  };
 
   template <class U>
   static MatrixView<U> rows_of(MatrixView<U> matrix, const Tile<T, results>& tile) {
@@ -156,174 +162,243 @@ class ClassSweeps {
   [[nodiscard]] bool writes() const { return batch_.gradient.cols() > 0; }
   [[nodiscard]] bool has_soft_labels() const { return batch_.soft_labels.cols() > 0; }
   [[nodiscard]] T classes() const { return static_cast<T>(batch_.logits.cols()); }
+  [[nodiscard]] Element element_at(Index i) const { return {load(&first_[i]), load(&second_[i])}; }
+  P centred(P z, Index row) { return Formula::centred ? z - Reader::spread(peaks_, row) : z; }
 
-  /// Calls `visit(row, begin, end, kept)` for each block of steps of each line, in memory order.
-  /// `kept` is the place for the block's elements, or null.
+  /// Calls `visit(step, column, whole)` for each step of a block. `whole` is a compile-time true
+  /// for the steps below `whole_steps`, which need no tests for tails and strides.
   template <class Visit>
-  void for_each_block(const Visit& visit) {
-    const Index steps = logits_.steps(), rows = tile_.count;
-    const Index inner_steps = along ? steps : block_steps;
-    Index used = 0;
-    for (Index outer = 0; outer < steps; outer += inner_steps) {
-      for (Index row = 0; row < rows; row += Reader::line_rows) {
-        for (Index begin = outer; begin < std::min(steps, outer + inner_steps);
-             begin += block_steps) {
-          const Index end = std::min(steps, begin + block_steps);
-          visit(row, begin, end, used + end - begin <= kept_steps ? &kept_[used * 2 * w] : nullptr);
-          used += end - begin;
-        }
-      }
+  static void for_each_step(const Block block, Index whole_steps, const Visit& visit) {
+    P column = Reader::columns(block.begin);
+    Index step = block.begin;
+    for (const Index end = std::min(block.end, whole_steps); step < end; ++step) {
+      visit(step, column, std::true_type{});
+      column += Reader::columns_per_step;
     }
+    for (; step < block.end; ++step, column += Reader::columns_per_step)
+      visit(step, column, std::false_type{});
   }
 
-  [[gnu::flatten]] void find_peaks() {
-    for_each_block([&](Index row, Index begin, Index end, T* /*kept*/) {
+  static P read(const Line<const T, D>& line, Index step, T fill, bool whole) {
+    return whole ? load(line.data + step * line.step_stride) : line.load(step, fill);
+  }
+
+  [[gnu::flatten, gnu::noinline]] void find_peaks(const Block block) {
+    constexpr bool placed = Formula::anchor == Anchor::peak;
+    for (Index row = 0; row < tile_.count; row += Reader::line_rows) {
       const auto line = logits_.line(row);
-      P best = begin == 0 ? P(nothing) : Reader::spread(peaks_, row);
-      P place =
-          begin == 0 || Formula::anchor != Anchor::peak ? P(T(0)) : Reader::spread(anchors_, row);
-      P column = Reader::columns(begin);
-      for (Index step = begin; step < end; ++step, column += Reader::columns_per_step) {
-        const P z = line.load(step, nothing);
+      P best = block.begin == 0 ? P(nothing) : Reader::spread(peaks_, row);
+      P place = block.begin == 0 || !placed ? P(T(0)) : Reader::spread(anchors_, row);
+      for_each_step(block, line.whole_steps(), [&](Index step, P column, auto whole) {
+        const P z = read(line, step, nothing, whole);
         place = select(z > best, column, place);
         best = at_least(best, z);
-      }
+      });
       if constexpr (along) {
         peaks_[row] = max_lane(best);
-        if constexpr (Formula::anchor == Anchor::peak) {
-          // A NaN equals nothing: the last class then stands in, and the sums report it.
+        // A NaN equals nothing: the last class then stands in, and the sums report it.
+        if (placed)
           anchors_[row] = -max_lane(-select(best == P(peaks_[row]), place, P(classes() - 1)));
-        }
       } else {
         store(&peaks_[row], best);
-        if constexpr (Formula::anchor == Anchor::peak) store(&anchors_[row], place);
-      }
-    });
-  }
-
-  P centre(Index row) { return Formula::centred ? Reader::spread(peaks_, row) : P(T(0)); }
-  static P centred(P z, P peak) { return Formula::centred ? z - peak : z; }
-
-  [[gnu::flatten]] void first_sweep(const Formula formula) {
-    const P zero(T(0));
-    const bool labelled = soft && has_soft_labels(), prefetch = along && writes();
-    for_each_block([&](Index row, Index begin, Index end, T* kept) {
-      const auto line = logits_.line(row);
-      const auto labels = labelled ? labels_.line(row) : line;
-      const auto gradient = prefetch ? gradient_.line(row) : Line<T, D>{};
-      const P anchor = soft ? P(classes()) : Reader::spread(anchors_, row), peak = centre(row);
-      P column = Reader::columns(begin);
-      Packs<T, sums> block;
-      block.fill(zero);
-      P anchor_logit = soft || along || begin == 0 ? zero : load(&anchor_values_[row]);
-      for (Index step = begin; step < end; ++step, column += Reader::columns_per_step) {
-        if (prefetch) gradient.prefetch_for_write(step);
-        P z = centred(line.load(step, nothing), peak);
-        if constexpr (!soft) {
-          anchor_logit = select(column == anchor, z, anchor_logit);
-          z = select(column == anchor, P(nothing), z);
-        } else if (labelled) {
-          const P y = labels.load(step, 0);
-          block[tallies] += y;
-          block[tallies + 1] = at_most(block[tallies + 1], y);
-        }
-        const Element element = formula.element(z);
-        if (kept != nullptr) {
-          store(kept + (step - begin) * 2 * w, element[0]);
-          store(kept + ((step - begin) * 2 + 1) * w, element[1]);
-        }
-        const Tally tally = formula.tally(element);
-        unrolled<tallies>([&](auto n) { block[n] += tally[n]; });
-      }
-      if constexpr (!soft && !along) store(&anchor_values_[row], anchor_logit);
-      sums_.add(row, begin == 0, block);
-    });
-  }
-
-  [[gnu::flatten]] void finish_rows(const Formula formula) {
-    const Index rows = tile_.count;
-    if constexpr (along && !soft) {
-      for (Index row = 0; row < rows; ++row) {
-        const T z = batch_.logits(tile_.first + row, static_cast<Index>(anchors_[row]));
-        anchor_values_[row] = Formula::centred ? z - peaks_[row] : z;
+        if (placed) store(&anchors_[row], place);
       }
     }
-    for (Index row = 0; row < rows; row += w) {
-      const Index left = rows - row;
+  }
+
+  /// The block's logits as one run: where they lie if they are one, or else copied.
+  const T* gather(const Block block) {
+    const T* run = logits_.run();
+    if (run != nullptr && !Formula::centred &&
+        (along || block.end - block.begin == logits_.steps())) {
+      return run + block.begin * w;
+    }
+    for (Index row = 0; row < tile_.count; row += Reader::line_rows) {
+      const auto line = logits_.line(row);
+      const P peak = Formula::centred ? Reader::spread(peaks_, row) : P(T(0));
+      T* out = second_.data();
+      const Index origin = block.origin(row);
+      for_each_step(block, line.whole_steps(), [&](Index step, P /*column*/, auto whole) {
+        store(out + (origin + step * w), read(line, step, 0, whole) - peak);
+      });
+    }
+    return &second_[block.place];
+  }
+
+  /// Where the memory that follows the block in `matrix` starts, `skip` entries on; or, if that is
+  /// not one run, a place that it does no harm to prefetch.
+  template <class U>
+  [[nodiscard]] std::uintptr_t upcoming(MatrixView<U> matrix, const Block& block,
+                                        Index skip) const {
+    if (matrix.cols() == 0 || matrix.colStride() != 1)
+      return reinterpret_cast<std::uintptr_t>(&first_[block.place]);
+    return reinterpret_cast<std::uintptr_t>(&matrix(tile_.first, 0)) +
+           (block.begin * w + skip) * sizeof(T);
+  }
+
+  /// While it computes, it fetches the next logits and, if asked, the gradient's memory.
+  [[gnu::flatten, gnu::noinline]] void compute_elements(const Formula formula, const Block block,
+                                                        bool fetch_gradient) {
+    const T* z = gather(block);
+    T* first = &first_[block.place];
+    T* second = &second_[block.place];
+    const Index whole = block.size / w * w;
+    const std::uintptr_t next = upcoming(batch_.logits, block, block.size);
+    const std::uintptr_t written =
+        upcoming(fetch_gradient ? batch_.gradient : MatrixView<T>{}, block, 0);
+    const auto finish = [&](Index i, P logit, P start) {
+      const Element element = formula.element(logit, start);
+      store(first + i, element[0]);
+      store(second + i, element[1]);
+    };
+    for (Index i = 0; i < whole; i += w) {
+      prefetch(next + i * sizeof(T));
+      store(first + i, formula.start(load(z + i)));
+    }
+    const P tail = load(z + whole, block.size - whole);
+    finish(whole, tail, formula.start(tail));
+    store(first + whole + w, P(T(0)));  // The last line's last step reads past its end.
+    store(second + whole + w, P(T(0)));
+    for (Index i = 0; i < whole; i += w) {
+      prefetch(written + i * sizeof(T));
+      finish(i, load(z + i), load(first + i));
+    }
+  }
+
+  [[gnu::flatten, gnu::noinline]] void add_tallies(const Formula formula, const Block block) {
+    const P zero(T(0)), all_classes(classes());
+    const bool opening = block.begin == 0, labelled = soft && has_soft_labels();
+    for (Index row = 0, rows = tile_.count; row < rows; row += Reader::line_rows) {
+      const auto line = labelled ? labels_.line(row) : logits_.line(row);
+      const P anchor = soft ? zero : Reader::spread(anchors_, row);
+      const Index origin = block.origin(row);
+      Packs<T, tallies + (soft ? 2 : 0)> sums;
+      sums.fill(zero);
+      Packs<T, 3> own;
+      unrolled<3>([&](auto n) { own[n] = soft || along || opening ? zero : load(&own_[n][row]); });
+      const Index whole_steps = along && !soft ? line.length / w : line.whole_steps();
+      for_each_step(block, whole_steps, [&](Index step, P column, auto whole) {
+        const Element element = element_at(origin + step * w);
+        const Tally tally = formula.tally(element);
+        unrolled<tallies>([&](auto n) {
+          const P term = along && !whole ? select(column < all_classes, tally[n], zero) : tally[n];
+          sums[n] = soft ? sums[n] + term : select(column != anchor, sums[n] + term, sums[n]);
+        });
+        if constexpr (soft) {
+          const P y = labelled ? read(line, step, 0, whole) : zero;
+          sums[tallies] += y;
+          sums[tallies + 1] = at_most(sums[tallies + 1], y);
+        } else if constexpr (!along) {
+          const Packs<T, 3> seen{element[0], element[1], read(line, step, 0, whole)};
+          unrolled<3>([&](auto n) { own[n] = select(column != anchor, own[n], seen[n]); });
+        }
+      });
+      sums_.add(row, opening, sums);
+      if constexpr (!soft && !along) unrolled<3>([&](auto n) { store(&own_[n][row], own[n]); });
+      if constexpr (!soft && along) {
+        const auto k = static_cast<Index>(anchors_[row]);
+        if (k < block.begin * w || k >= block.end * w) continue;
+        own_[0][row] = first_[origin + k];
+        own_[1][row] = second_[origin + k];
+        own_[2][row] = line.data[k * line.lane_stride];
+      }
+    }
+  }
+
+  /// The sum of the row's smoothed targets, or NaN if its soft labels are off the simplex.
+  P target_mass(Index row, Index left) {
+    if (!has_soft_labels()) return P(T(1));
+    const P total = load(&sums_.totals[tallies][row], left, 1, T(1));
+    const P negative = load(&sums_.totals[tallies + 1][row], left);
+    const Mask<T> valid = (abs(total - T(1)) <= P(batch_.tolerance)) & (negative == P(T(0)));
+    return select(valid, mul_add(total, P(1 - batch_.smoothing), P(batch_.smoothing)),
+                  P(std::numeric_limits<T>::quiet_NaN()));
+  }
+
+  [[gnu::flatten, gnu::noinline]] void finish_rows(const Formula formula) {
+    for (Index row = 0, rows = tile_.count; row < rows; row += w) {
+      const Index left = along ? rows - row : w;
       Tally tally;
       unrolled<tallies>([&](auto n) { tally[n] = load(&sums_.totals[n][row], left); });
-      P anchor(T(1));
-      if constexpr (!soft) {
-        anchor = load(&anchor_values_[row], left);
-      } else if (has_soft_labels()) {
-        const P total = load(&sums_.totals[tallies][row], left, 1, T(1));
-        const P negative = load(&sums_.totals[tallies + 1][row], left);
-        const Mask<T> valid = (abs(total - T(1)) <= P(batch_.tolerance)) & (negative == P(T(0)));
-        anchor = select(valid, mul_add(total, P(1 - batch_.smoothing), P(batch_.smoothing)),
-                        P(std::numeric_limits<T>::quiet_NaN()));
+      RowAnchor anchor;
+      if constexpr (soft) {
+        anchor = target_mass(row, left);
+      } else {
+        anchor = {{load(&own_[0][row], left), load(&own_[1][row], left)},
+                  load(&own_[2][row], left)};
+        if (Formula::centred) anchor.logit -= load(&peaks_[row], left);
       }
       const Outcome outcome = formula.row(tally, anchor, load(&tile_.scale[row]));
       unrolled<shared>([&](auto n) { store(&shared_[n][row], outcome.shared[n]); });
       unrolled<results>([&](auto n) { store(&tile_.results[n][row], outcome.results[n]); });
-      store(&anchor_values_[row], outcome.anchor_slope);
+      store(&own_[0][row], outcome.anchor_slope);
     }
   }
 
-  [[gnu::flatten]] void second_sweep(const Formula formula) {
+  [[gnu::flatten, gnu::noinline]] void write_slopes(const Formula formula, const Block block) {
     const P zero(T(0)), one(T(1)), all_classes(classes()), kept_share(1 - batch_.smoothing);
     const P floor(batch_.smoothing / classes()), ceiling_gap(batch_.smoothing - first_lane(floor));
-    const bool labelled = soft && has_soft_labels(), write = writes();
-    RowSums<T, D, soft ? results : 0> shares;
-    for_each_block([&](Index row, Index begin, Index end, const T* kept) {
-      const auto line = logits_.line(row);
-      const auto labels = labelled ? labels_.line(row) : line;
+    const bool labelled = soft && has_soft_labels(), write = !soft || writes();
+    for (Index row = 0, rows = tile_.count; row < rows; row += Reader::line_rows) {
       const auto gradient = write ? gradient_.line(row) : Line<T, D>{};
-      const P anchor = labelled ? zero : Reader::spread(anchors_, row), peak = centre(row);
-      const P anchor_slope = Reader::spread(anchor_values_, row);
+      const P anchor = labelled ? zero : Reader::spread(anchors_, row);
+      const Index origin = block.origin(row);
       Packs<T, shared> constants;
       unrolled<shared>([&](auto n) { constants[n] = Reader::spread(shared_[n], row); });
-      P column = Reader::columns(begin);
-      Packs<T, soft ? results : 0> block;
-      block.fill(zero);
-      for (Index step = begin; step < end; ++step, column += Reader::columns_per_step) {
-        const Element element = kept != nullptr
-                                    ? Element{load(kept + (step - begin) * 2 * w),
-                                              load(kept + ((step - begin) * 2 + 1) * w)}
-                                    : formula.element(centred(line.load(step, nothing), peak));
-        if constexpr (soft) {
+      if constexpr (soft) {
+        const auto line = logits_.line(row), labels = labelled ? labels_.line(row) : line;
+        Packs<T, results> sums;
+        sums.fill(zero);
+        for_each_step(block, 0, [&](Index step, P column, auto /*whole*/) {
           const P y = labelled ? labels.load(step, 0) : select(column == anchor, one, zero);
           const SoftTarget<T> target{mul_add(y, kept_share, floor),
                                      mul_add(at_least(one - y, zero), kept_share, ceiling_gap)};
-          const auto share =
-              formula.slope(constants, element, target, centred(line.load(step, nothing), peak));
+          const auto share = formula.slope(constants, element_at(origin + step * w), target,
+                                           centred(line.load(step, nothing), row));
           unrolled<results>([&](auto n) {
-            block[n] +=
+            sums[n] +=
                 along ? select(column < all_classes, share.results[n], zero) : share.results[n];
           });
           if (write) gradient.store(step, share.slope);
-        } else {
-          gradient.store(step,
-                         select(column == anchor, anchor_slope, formula.slope(constants, element)));
-        }
+        });
+        shares_.add(row, block.begin == 0, sums);
+      } else {
+        const P anchor_slope = Reader::spread(own_[0], row);
+        for_each_step(block, gradient.whole_steps(), [&](Index step, P column, auto whole) {
+          P slope = formula.slope(constants, element_at(origin + step * w));
+          if (!along) slope = select(column == anchor, anchor_slope, slope);
+          whole ? store(gradient.data + step * gradient.step_stride, slope)
+                : gradient.store(step, slope);
+        });
       }
-      shares.add(row, begin == 0, block);
-    });
+    }
+  }
+
+  void finish_tile() {
     for (Index row = 0; soft && row < tile_.count; row += w) {
       unrolled<soft ? results : 0>([&](auto n) {
         T* result = &tile_.results[n][row];
-        store(result, load(result) + load(&shares.totals[n][row], tile_.count - row));
+        store(result, load(result) + load(&shares_.totals[n][row], tile_.count - row));
       });
     }
+    for (Index row = 0; along && !soft && row < tile_.count; ++row) {
+      batch_.gradient(tile_.first + row, static_cast<Index>(anchors_[row])) = own_[0][row];
+    }
+    if (writes()) gradient_.flush();
   }
 
   Reader logits_;
   Reader labels_;
   Walk<T, D> gradient_;
-  RowSums<T, D, sums> sums_;
+  /// After the formula's sums come the soft labels' sum and their negative part.
+  RowSums<T, D, tallies + (soft ? 2 : 0)> sums_;
+  RowSums<T, D, soft ? results : 0> shares_;
   std::array<PerRow<T>, shared> shared_;
   PerRow<T> peaks_;
-  PerRow<T> anchor_values_;  ///< the anchor's logit, then its gradient
-  alignas(cache_line) std::array<T, kept_steps * 2 * w> kept_;
+  /// The anchor's element and logit; once the rows are finished, the first is its gradient.
+  std::array<PerRow<T>, 3> own_;
+  alignas(cache_line) std::array<T, kept_entries> first_;
+  alignas(cache_line) std::array<T, kept_entries> second_;
   const ClassBatch<T>& batch_;
   Tile<T, results>& tile_;
   PerRow<T>& anchors_;

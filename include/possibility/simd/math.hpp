@@ -185,13 +185,25 @@ struct Softplus {
   Pack<T> slope;  ///< its derivative, the sigmoid 1 / (1 + exp(-z))
 };
 
+/// exp(-|z|), the first half of `softplus`. Two short loops keep the processor busier than one
+/// long one, so a kernel may run the halves apart.
+template <KernelScalar T>
+inline Pack<T> decay(Pack<T> z) {
+  return exp_nonpositive(z | Pack<T>(T(-0.0)));
+}
+
+/// With t = decay(z).
+template <KernelScalar T>
+inline Softplus<T> softplus(Pack<T> z, Pack<T> t) {
+  using P = Pack<T>;
+  return {mul_add(t, polynomial(t, Format<T>::log1p_ratio), at_least(z, P(T(0)))),
+          select(z < P(T(0)), t, P(T(1))) / (t + T(1))};
+}
+
 /// Both from one exponential and one division, for any z. They underflow to 0 with exp(z).
 template <KernelScalar T>
 inline Softplus<T> softplus(Pack<T> z) {
-  using P = Pack<T>;
-  const P t = exp_nonpositive(z | P(T(-0.0)));
-  return {mul_add(t, polynomial(t, Format<T>::log1p_ratio), at_least(z, P(T(0)))),
-          select(z < P(T(0)), t, P(T(1))) / (t + T(1))};
+  return softplus(z, decay(z));
 }
 
 }  // namespace possibility::simd

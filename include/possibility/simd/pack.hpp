@@ -124,6 +124,11 @@ inline void store(T* target, Pack<T> value, Index count, Index stride = 1) {
   }
 }
 
+/// Takes a number, not a pointer, since the address need not be that of any object.
+inline void prefetch(std::uintptr_t address) {
+  __builtin_prefetch(reinterpret_cast<const void*>(address));  // NOLINT(performance-no-int-to-ptr)
+}
+
 /// a b + c. Before version 11, xsimd does not fuse the two on AVX-512.
 template <KernelScalar T>
 inline Pack<T> mul_add(Pack<T> a, Pack<T> b, Pack<T> c) {

@@ -79,32 +79,64 @@ void unzip_groups(const T* in, T* out, Index groups, Index width) {
 
 enum class Towards { columns, rows };
 
-/// Transposes each group from `in` to `out`, by way of `spare`. The three have the same size and
-/// do not overlap.
+/// How many shuffles transpose a group of `width` packs, and whether they are zips.
+struct Rounds {
+  int count;
+  bool zip;
+};
+
 template <KernelScalar T>
-void transpose_groups(Towards towards, const T* in, T* out, T* spare, Index groups, Index width) {
-  const auto k = static_cast<std::size_t>(width);
-  const bool shortcut = std::has_single_bit(k) && width < lanes<T>;
-  const bool zip = (towards == Towards::columns) != shortcut;
-  if (width == 1) std::copy_n(in, groups * lanes<T>, out);
-  for (int left = std::countr_zero(shortcut ? k : Pack<T>::size); left > 0; --left) {
-    T* next = left % 2 == 1 ? out : spare;
-    (zip ? zip_groups<T> : unzip_groups<T>)(in, next, groups, width);
-    in = next;
+constexpr Rounds transpose_rounds(Towards towards, std::size_t width) {
+  const bool shortcut = std::has_single_bit(width) && width < Pack<T>::size;
+  return {std::countr_zero(shortcut ? width : Pack<T>::size),
+          (towards == Towards::columns) != shortcut};
+}
+
+/// Transposes one group in registers, by the same shuffles.
+template <KernelScalar T, Towards To, std::size_t K>
+inline void transpose_packs(Packs<T, K>& group) {
+  constexpr int w = lanes<T>;
+  constexpr Rounds rounds = transpose_rounds<T>(To, K);
+  unrolled<rounds.count>([&](auto /*round*/) {
+    const auto in = group;
+    unrolled<K>([&](auto j) {
+      if constexpr (rounds.zip) {
+        group[j] = shuffle<PickZip<w, j % 2, (j + K) % 2>>(in[j / 2], in[(j + K) / 2]);
+      } else {
+        group[j] =
+            shuffle<PickUnzip<w, 2 * j / K, (2 * j + 1) / K>>(in[2 * j % K], in[(2 * j + 1) % K]);
+      }
+    });
+  });
+}
+
+template <KernelScalar T, Towards To, std::size_t K>
+[[gnu::flatten]] void transpose_narrow_groups(const T* in, T* out, Index groups) {
+  constexpr Index w = lanes<T>;
+  for (Index g = 0; g < groups; ++g, in += K * w, out += K * w) {
+    Packs<T, K> group;
+    unrolled<K>([&](auto j) { group[j] = load(in + j * w); });
+    transpose_packs<T, To>(group);
+    unrolled<K>([&](auto j) { store(out + j * w, group[j]); });
   }
 }
 
-/// Transposes a square of packs in registers.
+/// Transposes each group from `in` to `out`, by way of `spare` if it is too wide for the
+/// registers. The three have the same size and do not overlap.
 template <KernelScalar T>
-inline void transpose_square(Packs<T, Pack<T>::size>& square) {
-  constexpr int w = lanes<T>;
-  unrolled<std::countr_zero(Pack<T>::size)>([&](auto /*round*/) {
-    const auto in = square;
-    unrolled<w / 2>([&](auto j) {
-      square[2 * j] = shuffle<PickZip<w, 0, 0>>(in[j], in[j + w / 2]);
-      square[2 * j + 1] = shuffle<PickZip<w, 1, 1>>(in[j], in[j + w / 2]);
-    });
-  });
+void transpose_groups(Towards towards, const T* in, T* out, T* spare, Index groups, Index width) {
+  static constexpr auto narrow = []<std::size_t... K>(std::index_sequence<K...>) {
+    return std::array{std::array{transpose_narrow_groups<T, Towards::columns, K + 1>...},
+                      std::array{transpose_narrow_groups<T, Towards::rows, K + 1>...}};
+  }
+  (std::make_index_sequence<Pack<T>::size>{});
+  if (width <= lanes<T>) return narrow[static_cast<int>(towards)][width - 1](in, out, groups);
+  const Rounds rounds = transpose_rounds<T>(towards, width);
+  for (int left = rounds.count; left > 0; --left) {
+    T* next = left % 2 == 1 ? out : spare;
+    (rounds.zip ? zip_groups<T> : unzip_groups<T>)(in, next, groups, width);
+    in = next;
+  }
 }
 
 /// Copies a matrix of either storage order to rows `pitch` apart, each padded with zeros to whole
@@ -126,7 +158,7 @@ template <KernelScalar T>
         square[n] =
             j + Index{n} < from.cols() ? load(&from(i, j + n), from.rows() - i) : Pack<T>(T(0));
       });
-      transpose_square<T>(square);
+      transpose_packs<T, Towards::columns>(square);
       unrolled<w>([&](auto n) {
         if (i + Index{n} < from.rows()) store(to + (i + n) * pitch + j, square[n]);
       });

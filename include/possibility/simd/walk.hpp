@@ -63,7 +63,12 @@ struct Line {
   void store(Index step, Pack<Value> value) const {
     simd::store(data + step * step_stride, value, count(step), lane_stride);
   }
-  void prefetch_for_write(Index step) const { __builtin_prefetch(data + step * step_stride, 1); }
+  /// The steps below this are whole packs of neighbouring entries.
+  [[nodiscard]] Index whole_steps() const {
+    if (lane_stride != 1) return 0;
+    if (D == Direction::along) return length / lanes<Value>;
+    return length >= lanes<Value> ? std::numeric_limits<Index>::max() : 0;
+  }
 };
 
 /// A tile of a matrix as lines. It reads a `const T` matrix at once if that needs transposing,
@@ -87,6 +92,16 @@ class Walk {
   }
 
   [[nodiscard]] Index steps() const { return along ? divide_up(tile_.cols(), w) : tile_.cols(); }
+
+  /// The tile as one run of memory, line after line with no gaps, or null if it is not that.
+  T* run() {
+    if constexpr (along) {
+      const bool dense = tile_.rows() == 1 || tile_.rowStride() == tile_.cols();
+      return dense && tile_.colStride() == 1 ? tile_.data() : nullptr;
+    } else {
+      return staged_ ? columns_.data() : nullptr;
+    }
+  }
 
   /// The line that starts at `row`, a multiple of `line_rows`.
   Line<T, D> line(Index row) {
