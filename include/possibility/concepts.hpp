@@ -76,7 +76,7 @@ constexpr void explain_missing_operation() {
                 "log(point), mode() and domain()");
   static_assert(!PossibilityFunction<F>,
                 "these arguments have no closed form: to search for the result, give functions of "
-                "the same Point and include <possibility/numerical.hpp>");
+                "the same kind of domain and include <possibility/numerical.hpp>");
 }
 
 /// log f(x) for any x: minus infinity outside the domain.
@@ -104,6 +104,10 @@ void check_unimodal(const char* where, const F& f) {
 
 [[noreturn, gnu::cold]] inline void total_conflict(const char* where) {
   bad_value(where, "total conflict: the normaliser is 0, as no point is possible under both");
+}
+
+[[noreturn, gnu::cold]] inline void unbounded_likelihood(const char* where) {
+  bad_value(where, "the likelihood is unbounded; expected more data, or a prior that bounds it");
 }
 
 }  // namespace detail

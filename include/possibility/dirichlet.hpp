@@ -59,7 +59,7 @@ class Dirichlet {
 
   /// alpha / alpha_0. Under ignorance every point is a mode, and this is the simplex's centre.
   [[nodiscard]] Point mode() const {
-    if (is_ignorant()) return Point::Constant(size(), T(1) / detail::from_count<T>(size()));
+    if (is_ignorant()) return domain().centre();
     return alpha_ / total_;
   }
 
@@ -71,7 +71,7 @@ class Dirichlet {
   /// log f(p); minus infinity where a class with evidence has probability 0.
   template <class Derived>
   [[nodiscard]] T log(const Eigen::MatrixBase<Derived>& p) const {
-    check_point(p);
+    domain().check_point("Dirichlet", p);
     // Subtracting sum_k (alpha_0 p_k - alpha_k) = 0 makes every term negative, so none cancels.
     T sum(0);
     for (Index k = 0; k < size(); ++k) {
@@ -105,7 +105,11 @@ class Dirichlet {
   template <int OtherSize>
   [[nodiscard]] Normalised<Dirichlet> times(const Dirichlet<T, OtherSize>& g) const {
     detail::check_size("product", "the second alpha", g.size(), size());
-    return {Dirichlet(Point(alpha_ + Point(g.alpha()))), log_agreement(g)};
+    T sum(0);
+    for (Index k = 0; k < size(); ++k) {
+      sum += detail::gamma_agreement<T>({alpha_[k], total_}, {g.alpha()[k], g.total()});
+    }
+    return {Dirichlet(Point(alpha_ + Point(g.alpha()))), sum};
   }
 
   /// Finite exactly when alpha >= g's alpha in every class (Proposition 1 of Ni et al.).
@@ -115,23 +119,17 @@ class Dirichlet {
     const Point rest = alpha_ - Point(g.alpha());
     if (rest.minCoeff() < T(0)) return {};
     const Dirichlet quotient(rest);
-    return {T(0) - quotient.log_agreement(g), quotient.mode()};
+    T sum(0);
+    for (Index k = 0; k < size(); ++k) {
+      sum += detail::gamma_divergence<T>({alpha_[k], total_}, {g.alpha()[k], g.total()},
+                                         {rest[k], quotient.total_});
+    }
+    return {sum, quotient.mode()};
   }
 
  private:
-  /// log sup f g.
-  template <int OtherSize>
-  [[nodiscard]] T log_agreement(const Dirichlet<T, OtherSize>& g) const {
-    T sum(0);
-    for (Index k = 0; k < size(); ++k) {
-      sum += detail::gamma_agreement(alpha_[k], total_, g.alpha()[k], g.total());
-    }
-    return sum;
-  }
-
   static void check_classes(Index classes) {
-    detail::check_at_least("Dirichlet", "the number of classes", classes, 1);
-    if constexpr (Size != Eigen::Dynamic) detail::check_size("Dirichlet", "alpha", classes, Size);
+    detail::check_dimension<Size>("Dirichlet", "the number of classes", classes);
   }
 
   template <class Derived>
@@ -142,20 +140,9 @@ class Dirichlet {
     return result;
   }
 
-  template <class Derived>
-  void check_point(const Eigen::MatrixBase<Derived>& p) const {
-    using std::abs;
-    detail::check_size("Dirichlet", "p", p.size(), size());
-    detail::check_each_nonnegative("Dirichlet", "p", p);
-    const T sum = p.sum();
-    if (!(abs(T(sum - T(1))) <= T(detail::simplex_tolerance))) {
-      detail::bad_value("Dirichlet", "p sums to ", sum, "; expected 1");
-    }
-  }
-
   template <class Derived, class Function>
   [[nodiscard]] Point for_each_class(const Eigen::MatrixBase<Derived>& p, Function function) const {
-    check_point(p);
+    domain().check_point("Dirichlet", p);
     Point result = alpha_;
     for (Index k = 0; k < size(); ++k) result[k] = function(alpha_[k], p[k]);
     return result;

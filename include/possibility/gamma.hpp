@@ -54,14 +54,14 @@ class Gamma {
 
   [[nodiscard]] Normalised<Gamma> times(const Gamma& g) const {
     return {{shape_ + g.shape_, rate_ + g.rate_},
-            detail::gamma_agreement(shape_, rate_, g.shape_, g.rate_)};
+            detail::gamma_agreement<T>({shape_, rate_}, {g.shape_, g.rate_})};
   }
 
   /// Finite when the differences of the shapes and of the rates are again a gamma's.
   [[nodiscard]] Supremum<T, T> max_log_ratio(const Gamma& g) const {
     const T shape = shape_ - g.shape_, rate = rate_ - g.rate_;
     if (!detail::is_bounded_gamma(shape, rate)) return {};
-    return {T(0) - detail::gamma_agreement(shape, rate, g.shape_, g.rate_),
+    return {detail::gamma_divergence<T>({shape_, rate_}, {g.shape_, g.rate_}, {shape, rate}),
             Gamma(shape, rate).mode()};
   }
 

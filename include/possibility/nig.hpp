@@ -109,15 +109,15 @@ class NormalInverseGamma {
     return {{mean.function, variance.function}, pooled.log_normaliser + variance.log_normaliser};
   }
 
-  /// The supremum over mu is the normals' divergence c divided by s, which leaves the divergence
-  /// of the variance marginals with c added to g's beta.
+  /// The supremum over mu is c / s, where c is the divergence of the normals. So c comes off the
+  /// beta of the quotient f / g, and adds to the divergence of the variance marginals.
   [[nodiscard]] Supremum<T, Point> max_log_ratio(const NormalInverseGamma& g) const {
     const auto mean = mean_.max_log_ratio(g.mean_);
     if (!mean.maximiser) return {};
     const T rest_alpha = alpha() - g.alpha(), rest_beta = (beta() - g.beta()) - mean.value;
     if (!detail::is_bounded_gamma(rest_alpha, rest_beta)) return {};
-    return {T(0) - detail::gamma_agreement(rest_alpha, rest_beta, g.alpha(), g.beta()) -
-                detail::gamma_agreement<T>(alpha(), rest_beta + g.beta(), T(0), mean.value),
+    return {variance_.max_log_ratio(g.variance_).value -
+                detail::gamma_agreement<T>({rest_alpha, rest_beta}, {T(0), mean.value}),
             Point(*mean.maximiser, InverseGamma<T>(rest_alpha, rest_beta).mode())};
   }
 

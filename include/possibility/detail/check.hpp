@@ -102,6 +102,15 @@ inline void check_at_least(const char* where, const char* name, Index count, Ind
   if (count < least) bad_shape(where, name, " is ", count, "; expected at least ", least);
 }
 
+/// At least 1, and `Size` if that is fixed.
+template <int Size>
+void check_dimension(const char* where, const char* name, Index count) {
+  check_at_least(where, name, count, 1);
+  if (Size != Eigen::Dynamic && count != Size) {
+    bad_shape(where, name, " is ", count, "; expected ", Size);
+  }
+}
+
 /// How far from 1 probabilities may sum: wide enough for values that have passed through float.
 inline constexpr double simplex_tolerance = 1e-4;
 

@@ -25,14 +25,37 @@ T cross_difference(const T& a, const T& b, const T& c, const T& d, const T& tota
   }
 }
 
-/// The agreement of two gamma possibility functions, of shapes a1, a2 and rates b1, b2.
+/// The exponents of x^shape exp(-rate x). A Dirichlet is a product of these over its classes, with
+/// alpha_k as the shape and alpha_0 as the rate.
 template <Real T>
-T gamma_agreement(const T& a1, const T& b1, const T& a2, const T& b2) {
-  const T shape = a1 + a2, rate = b1 + b2;
+struct GammaWeights {
+  T shape;
+  T rate;
+};
+
+/// The agreement of f and g. At the mode of their product, rate x - shape is `excess` for f, and
+/// the opposite for g.
+template <Real T>
+T gamma_agreement(const GammaWeights<T>& f, const GammaWeights<T>& g, const T& excess) {
+  const T shape = f.shape + g.shape, rate = f.rate + g.rate;
+  return log_gamma_kernel<T>(f.shape, shape * (f.rate / rate), excess) +
+         log_gamma_kernel<T>(g.shape, shape * (g.rate / rate), -excess);
+}
+
+template <Real T>
+T gamma_agreement(const GammaWeights<T>& f, const GammaWeights<T>& g) {
+  const T rate = f.rate + g.rate;
   if (rate == T(0)) return T(0);
-  const T excess = cross_difference(b1, a2, b2, a1, rate);
-  return log_gamma_kernel<T>(a1, shape * (b1 / rate), excess) +
-         log_gamma_kernel<T>(a2, shape * (b2 / rate), -excess);
+  return gamma_agreement(f, g, cross_difference(f.rate, g.shape, g.rate, f.shape, rate));
+}
+
+/// Dmax(f || g), given their difference `rest`. Unless g is near f that has been rounded, so the
+/// excess, which is sensitive to it, then comes from f itself.
+template <Real T>
+T gamma_divergence(const GammaWeights<T>& f, const GammaWeights<T>& g, const GammaWeights<T>& rest) {
+  if (f.rate == T(0)) return T(0);
+  const GammaWeights<T>& exact = rest.rate < f.rate / T(4) ? rest : f;
+  return T(0) - gamma_agreement(g, rest, cross_difference(g.rate, exact.shape, exact.rate, g.shape, f.rate));
 }
 
 /// Whether x^shape exp(-rate x) is bounded for x > 0.

@@ -36,6 +36,16 @@ bool is_finite(const T& x) {
   return x < infinity<T>() && x > -infinity<T>();
 }
 
+/// Of a scalar or an Eigen matrix.
+template <class Value>
+bool has_nan(const Value& x) {
+  if constexpr (requires { x.hasNaN(); }) {
+    return x.hasNaN();
+  } else {
+    return !(x <= infinity<Value>());
+  }
+}
+
 // These four find the function for any scalar, and evaluate its expression templates.
 template <Real T>
 T exp_of(const T& x) {

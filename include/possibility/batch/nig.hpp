@@ -1,0 +1,156 @@
+#pragma once
+
+// Normal-inverse-gamma possibility functions over many points or many rows of parameters, in float
+// or double. Arguments are as batch/dirichlet.hpp describes.
+
+#include <possibility/batch/rows.hpp>
+#include <possibility/nig.hpp>
+
+namespace possibility {
+
+/// A normal-inverse-gamma for each row (gamma, nu, alpha, beta) of an N x 4 matrix.
+template <KernelMatrix Parameters, class T = typename Parameters::Scalar>
+Rows<NormalInverseGamma<T>> nig_rows(const Parameters& parameters) {
+  return {parameters};
+}
+
+namespace detail {
+
+/// The columns of the rows from `row` on, for 2 or 4 columns. Lanes beyond the matrix hold 1.
+template <std::size_t Columns, KernelScalar T>
+simd::Packs<T, Columns> load_columns(MatrixView<const T> m, Index row) {
+  constexpr Index w = simd::lanes<T>;
+  simd::Packs<T, Columns> packs;
+  if (m.rowStride() == 0) {
+    simd::unrolled<Columns>([&](auto k) { packs[k] = simd::Pack<T>(m(0, k)); });
+  } else if (m.rowStride() == Columns && m.colStride() == 1 && row + w <= m.rows()) {
+    simd::unrolled<Columns>([&](auto k) { packs[k] = simd::load(&m(row, 0) + k * w); });
+    simd::unrolled<Columns / 2>([&](auto /*round*/) {
+      const auto in = packs;
+      simd::unrolled<Columns / 2>([&](auto k) {
+        packs[k] = simd::shuffle<simd::PickUnzip<w, 0, 0>>(in[2 * k], in[2 * k + 1]);
+        packs[k + Columns / 2] = simd::shuffle<simd::PickUnzip<w, 1, 1>>(in[2 * k], in[2 * k + 1]);
+      });
+    });
+  } else {
+    simd::unrolled<Columns>(
+        [&](auto k) { packs[k] = simd::load(&m(row, k), m.rows() - row, m.rowStride(), T(1)); });
+  }
+  return packs;
+}
+
+template <KernelScalar T>
+simd::Mask<T> is_valid_nig(const simd::Packs<T, 4>& f) {
+  const auto& [gamma, nu, alpha, beta] = f;
+  const simd::Pack<T> zero(T(0));
+  return simd::is_finite(gamma + nu + alpha + beta) & (simd::at_most(nu, alpha) >= zero) &
+         ((beta > zero) | ((beta == zero) & (alpha == zero)));
+}
+
+template <KernelScalar T>
+simd::Mask<T> suits_deficit(simd::Pack<T> a, simd::Pack<T> m) {
+  using P = simd::Pack<T>;
+  return ((m >= P(simd::Deficit<T>::least)) | (a == P(T(0)))) & (m <= P(simd::Deficit<T>::most));
+}
+
+template <KernelScalar T>
+NormalInverseGamma<T> nig_of(const Vector<T>& row) {
+  return {row[0], row[1], row[2], row[3]};
+}
+
+struct NigLog {
+  static constexpr std::size_t columns = 2;
+
+  template <KernelScalar T>
+  static simd::Pack<T> pack(const simd::Packs<T, 4>& f, const simd::Packs<T, 2>& point) {
+    using P = simd::Pack<T>;
+    const auto& [gamma, nu, alpha, beta] = f;
+    const auto& [mean, variance] = point;
+    const P precision = T(1) / variance, offset = mean - gamma;
+    const P m = beta * precision, deficit = simd::Deficit<T>(alpha, m, simd::mul_add(-m, variance, beta) * precision).value();
+    const P value = simd::mul_add(nu * offset * T(-0.5), offset * precision, P(T(0)) - deficit);
+    return valid_or_nan<T>(is_valid_nig(f) & (precision > P(T(0))) & suits_deficit(alpha, m) & simd::is_finite(value), value);
+  }
+
+  template <KernelScalar T>
+  static T exact(const Vector<T>& f, const Vector<T>& point) {
+    return nig_of(f).log(point[0], point[1]);
+  }
+};
+
+/// As for the Dirichlet, the divergence is a sum of deficits at the mode of f.
+struct NigDivergence {
+  static constexpr std::size_t columns = 4;
+
+  template <KernelScalar T>
+  static simd::Pack<T> pack(const simd::Packs<T, 4>& f, const simd::Packs<T, 4>& g) {
+    using P = simd::Pack<T>;
+    const P zero(T(0)), offset = f[0] - g[0], rest_nu = f[1] - g[1];
+    const P shift = simd::select((g[1] == zero) | (offset == zero), zero,
+                                 f[1] * (g[1] / rest_nu) * offset * offset * T(0.5));
+    const P rest_alpha = f[2] - g[2], rest_beta = (f[3] - g[3]) - shift;
+    const P precision = simd::select(f[3] > zero, f[2] / f[3], zero);
+    const P value = shift * precision + simd::Deficit<T>::at(g[2], g[3], precision).value() +
+                    simd::Deficit<T>::at(rest_alpha, rest_beta, precision).value();
+ const auto suitable = suits_deficit(g[2], g[3] * precision) & suits_deficit(rest_alpha, rest_beta * precision);
+    return valid_or_nan<T>(is_valid_nig(f) & is_valid_nig(g),
+                           simd::select(is_valid_nig<T>({zero, rest_nu, rest_alpha, rest_beta}),
+                                        valid_or_nan<T>(suitable, value), P(infinity<T>())));
+  }
+
+  template <KernelScalar T>
+  static T exact(const Vector<T>& f, const Vector<T>& g) {
+    return nig_of(f).max_log_ratio(nig_of(g)).value;
+  }
+};
+
+template <class Formula, KernelScalar T>
+[[gnu::flatten]] void nig_tile(MatrixView<const T> first, MatrixView<const T> second,
+                               simd::PerRow<T>& results) {
+  for (Index row = 0; row < first.rows(); row += simd::lanes<T>) {
+    simd::store(&results[row], Formula::template pack<T>(load_columns<4>(first, row),
+                                                         load_columns<Formula::columns>(second, row)));
+  }
+}
+
+template <class Formula, KernelScalar T>
+void nig_batch(const char* where, MatrixView<const T> first, MatrixView<const T> second,
+               VectorView<T> out) {
+  check_shape(where, "the first argument", first, first.rows(), 4);
+  check_shape(where, "the second argument", second, second.rows(), Formula::columns);
+  PairedRows<T>(where, first, second, out)
+      .run(simd::max_tile_rows, &nig_tile<Formula, T>, &Formula::template exact<T>);
+}
+
+template <KernelScalar T>
+Eigen::Matrix<T, 1, 4> nig_parameters(const NormalInverseGamma<T>& f) {
+  return {f.gamma(), f.nu(), f.alpha(), f.beta()};
+}
+
+template <KernelScalar T>
+MatrixView<const T> nig_parameters(const Rows<NormalInverseGamma<T>>& f) {
+  return f.parameters;
+}
+
+/// A `NormalInverseGamma` or `nig_rows`.
+template <class F>
+concept NigBatch = requires(const F& f) {
+  nig_parameters(f);
+};
+
+}  // namespace detail
+
+/// log f at each row (mean, variance) of `points`. f is a `NormalInverseGamma` or `nig_rows`.
+template <detail::NigBatch F, KernelMatrix Points>
+void log_possibility(const F& f, const Points& points, VectorView<typename F::Scalar> out) {
+  detail::nig_batch<detail::NigLog, typename F::Scalar>("log_possibility", detail::nig_parameters(f), points, out);
+}
+
+/// Dmax(f || g), row by row. Each is a `NormalInverseGamma` or `nig_rows`.
+template <detail::NigBatch F, detail::NigBatch G>
+void max_divergences(const F& f, const G& g, VectorView<typename F::Scalar> out) {
+  detail::nig_batch<detail::NigDivergence, typename F::Scalar>(
+      "max_divergences", detail::nig_parameters(f), detail::nig_parameters(g), out);
+}
+
+}  // namespace possibility

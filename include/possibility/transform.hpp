@@ -1,0 +1,269 @@
+#pragma once
+
+// Change of variable (Ni et al., Eq. 3): the image of f under a map is, at each point, the
+// supremum of f over that point's pre-image. There is no Jacobian. All that is here is exact;
+// numerical.hpp takes any other map.
+
+#include <possibility/beta.hpp>
+#include <possibility/custom.hpp>
+#include <possibility/finite.hpp>
+#include <possibility/multivariate_normal.hpp>
+#include <possibility/nig.hpp>
+#include <possibility/trapezoid.hpp>
+
+namespace possibility {
+
+/// A map that is continuous and one-to-one on the function's domain, its inverse, and a `codomain`
+/// on which that is defined.
+template <class Forward, class Inverse, class Domain>
+struct Bijection {
+  Forward forward;
+  Inverse inverse;
+  Domain codomain;
+};
+
+template <class Forward, class Inverse, class Domain>
+Bijection(Forward, Inverse, Domain) -> Bijection<Forward, Inverse, Domain>;
+
+template <PossibilityFunction F, class Forward, class Inverse, class Domain>
+Custom<Domain> image(const F& f, const Bijection<Forward, Inverse, Domain>& map) {
+  const auto log_image = [f, inverse = map.inverse](const typename Domain::Point& y) {
+    return detail::log_anywhere(f, inverse(y));
+  };
+  Domain domain = map.codomain;
+  if constexpr (ScalarFunction<F> && Real<typename Domain::Point>) {
+    // f may jump at the ends of its domain, so these must be the ends of the image's too.
+    const typename Domain::Point a = map.forward(f.domain().lower), b = map.forward(f.domain().upper);
+    if (a < b || b < a) {
+      domain = detail::joined(detail::Join::intersection, domain, detail::spanning(a, b));
+    }
+  }
+  return {domain, log_image, map.forward(f.mode()), detail::shape_of(f)};
+}
+
+/// x -> scale x + offset, for a scale other than 0.
+template <Real T>
+class Affine {
+ public:
+  explicit Affine(const T& scale, const T& offset = T(0)) : scale_(scale), offset_(offset) {
+    detail::check_positive("Affine", "the size of scale", detail::abs_of(scale));
+    detail::check_finite("Affine", "offset", offset);
+  }
+
+  [[nodiscard]] const T& scale() const { return scale_; }
+  [[nodiscard]] T operator()(const T& x) const { return scale_ * x + offset_; }
+  [[nodiscard]] Interval<T> operator()(const Interval<T>& x) const {
+    return detail::spanning((*this)(x.lower), (*this)(x.upper));
+  }
+  [[nodiscard]] T inverse(const T& y) const { return (y - offset_) / scale_; }
+
+ private:
+  T scale_;
+  T offset_;
+};
+
+template <Real T>
+Normal<T> image(const Normal<T>& f, const Affine<T>& map) {
+  return {map(f.mean()), f.precision() / map.scale() / map.scale()};
+}
+
+template <Real T>
+Student<T> image(const Student<T>& f, const Affine<T>& map) {
+  return {map(f.location()), f.steepness() / map.scale() / map.scale(), f.exponent()};
+}
+
+template <Real T>
+Trapezoid<T> image(const Trapezoid<T>& f, const Affine<T>& map) {
+  const Interval<T> support = map(f.domain()), core = map(f.core());
+  return {support.lower, core.lower, core.upper, support.upper};
+}
+
+template <ScalarFunction F, Real T>
+Custom<Interval<T>> image(const F& f, const Affine<T>& map) {
+  const auto inverse = [map, domain = f.domain()](const T& y) {
+    return domain.clamp(map.inverse(y));
+  };
+  return image(f, Bijection{map, inverse, Interval<T>{}});
+}
+
+/// x -> 1 / x.
+struct Reciprocal {};
+
+template <Real T>
+InverseGamma<T> image(const Gamma<T>& f, Reciprocal /*map*/) {
+  return {f.shape(), f.rate()};
+}
+
+template <Real T>
+Gamma<T> image(const InverseGamma<T>& f, Reciprocal /*map*/) {
+  return f.reciprocal();
+}
+
+/// x -> A x + offset + noise, for a matrix A of any shape and rank. The offset is 0 and there is
+/// no noise until they are given.
+template <Real T, int Rows = Eigen::Dynamic, int Cols = Eigen::Dynamic>
+class Linear {
+ public:
+  template <class Derived>
+  explicit Linear(const Eigen::MatrixBase<Derived>& matrix)
+      : matrix_(detail::checked_matrix<T, Rows, Cols>("Linear", "matrix", matrix)),
+        offset_(Vector<T, Rows>::Zero(matrix.rows())),
+        noise_(Matrix<T, Rows>::Zero(matrix.rows(), matrix.rows())) {}
+
+  template <class Derived>
+  [[nodiscard]] Linear with_offset(const Eigen::MatrixBase<Derived>& offset) const {
+    detail::check_shape("Linear", "offset", offset, matrix_.rows(), 1);
+    Linear result = *this;
+    result.offset_ = detail::checked_matrix<T, Rows, 1>("Linear", "offset", offset);
+    return result;
+  }
+
+  /// The noise is an independent normal possibility function. Its covariance may be singular.
+  template <class Derived>
+  [[nodiscard]] Linear with_noise(const Eigen::MatrixBase<Derived>& covariance) const {
+    Linear result = *this;
+    result.noise_ =
+        detail::CheckedSemidefinite<T, Rows>("Linear", "noise", covariance, matrix_.rows()).matrix;
+    return result;
+  }
+
+  [[nodiscard]] const Matrix<T, Rows, Cols>& matrix() const { return matrix_; }
+  [[nodiscard]] const Vector<T, Rows>& offset() const { return offset_; }
+  [[nodiscard]] const Matrix<T, Rows>& noise() const { return noise_; }
+
+ private:
+  Matrix<T, Rows, Cols> matrix_;
+  Vector<T, Rows> offset_;
+  Matrix<T, Rows> noise_;
+};
+
+template <class Derived>
+Linear(const Eigen::MatrixBase<Derived>&)
+    -> Linear<typename Derived::Scalar, Derived::RowsAtCompileTime, Derived::ColsAtCompileTime>;
+
+/// The Kalman filter's prediction. What was unknown stays unknown wherever the map takes it. Throws
+/// if the image is 0 off a subspace, which would take an infinite precision.
+template <Real T, int Size, int Rows, int Cols>
+MultivariateNormal<T, Rows> image(const MultivariateNormal<T, Size>& f,
+                                  const Linear<T, Rows, Cols>& map) {
+  using Square = Matrix<T, Rows>;
+  using Wide = Matrix<T, Rows, Size>;
+  const auto& a = map.matrix();
+  detail::check_size("image", "the mean", f.size(), a.cols());
+  const Square covariance = detail::gram(Wide(a.lazyProduct(f.factors().inverse_root))) + map.noise();
+
+  // The columns of `known` span the combinations of outputs that no unknown direction reaches.
+  const Wide reach = a.cwiseAbs().lazyProduct(f.factors().null.cwiseAbs());
+  const detail::Semidefinite<T, Rows> unknown(detail::gram(Wide(a.lazyProduct(f.factors().null))),
+                                              detail::gram(reach).diagonal());
+  const Square& known = unknown.null;
+  const auto congruent = [](const Square& m, const Square& basis) -> Square {
+    return basis.transpose().lazyProduct(Square(m.lazyProduct(basis)));
+  };
+  const detail::Semidefinite<T, Rows> spread(
+      congruent(covariance, known), congruent(covariance.cwiseAbs(), known.cwiseAbs()).diagonal());
+  if (unknown.rank + spread.rank < a.rows()) {
+    detail::bad_value("image", "the map reaches ", unknown.rank + spread.rank, " of ", a.rows(),
+                      " dimensions; expected independent rows, or noise in the others");
+  }
+  return {Vector<T, Rows>(a.lazyProduct(f.mean()) + map.offset()),
+          detail::gram(Square(known.lazyProduct(spread.inverse_root)))};
+}
+
+/// Sends outcome or class k to `targets[k]`, one of 0, ..., count - 1.
+template <int Size = Eigen::Dynamic, int Count = Eigen::Dynamic>
+struct FiniteMap {
+  Vector<int, Size> targets;
+  Index count = Count;
+
+  void check(Index sources) const {
+    detail::check_size("image", "targets", targets.size(), sources);
+    detail::check_dimension<Count>("image", "count", count);
+    for (const int target : targets) detail::check_index("image", "a target", target, count);
+  }
+};
+
+template <int Size>
+FiniteMap(Vector<int, Size>, Index) -> FiniteMap<Size>;
+
+/// An outcome that nothing is sent to is impossible.
+template <Real T, int Size, int MapSize, int Count>
+Finite<T, Count> image(const Finite<T, Size>& f, const FiniteMap<MapSize, Count>& map) {
+  map.check(f.size());
+  Vector<T, Count> logs = Vector<T, Count>::Constant(map.count, T(-detail::infinity<T>()));
+  for (Index k = 0; k < f.size(); ++k) {
+    logs[map.targets[k]] = std::max(logs[map.targets[k]], f.log(k));
+  }
+  return Finite<T, Count>::from_logs(logs).function;
+}
+
+/// Merges classes, which adds their alpha. Every merged class needs at least one member.
+template <Real T, int Size, int MapSize, int Count>
+Dirichlet<T, Count> image(const Dirichlet<T, Size>& f, const FiniteMap<MapSize, Count>& map) {
+  map.check(f.size());
+  Vector<T, Count> alpha = Vector<T, Count>::Zero(map.count);
+  Vector<int, Count> members = Vector<int, Count>::Zero(map.count);
+  for (Index k = 0; k < f.size(); ++k) {
+    alpha[map.targets[k]] += f.alpha()[k];
+    ++members[map.targets[k]];
+  }
+  if (Index empty = 0; members.minCoeff(&empty) == 0) {
+    detail::bad_value("image", "no class is sent to ", empty, "; expected at least one");
+  }
+  return Dirichlet<T, Count>(alpha);
+}
+
+template <class F, class... Others>
+auto image(const F& /*f*/, const Others&... /*others*/) {
+  return detail::explain_missing_operation<F>();
+}
+
+/// Of the probability of class k, among at least two.
+template <Real T, int Size>
+Beta<T> marginal(const Dirichlet<T, Size>& f, Index k) {
+  detail::check_at_least("marginal", "the number of classes", f.size(), 2);
+  detail::check_index("marginal", "the class", k, f.size());
+  // Summed, because total - alpha_k would lose the others beside a large alpha_k.
+  T others(0);
+  for (Index j = 0; j < f.size(); ++j) {
+    if (j != k) others += f.alpha()[j];
+  }
+  return {f.alpha()[k], others};
+}
+
+/// Of some distinct coordinates, in the order given.
+template <Real T, int Size, int Count>
+MultivariateNormal<T, Count> marginal(const MultivariateNormal<T, Size>& f,
+                                      const Vector<int, Count>& coordinates) {
+  Matrix<T, Count, Size> pick = Matrix<T, Count, Size>::Zero(coordinates.size(), f.size());
+  for (Index i = 0; i < coordinates.size(); ++i) {
+    detail::check_index("marginal", "a coordinate", coordinates[i], f.size());
+    pick(i, coordinates[i]) = T(1);
+  }
+  return image(f, Linear<T, Count, Size>(pick));
+}
+
+/// Of coordinate k.
+template <Real T, int Size>
+Normal<T> marginal(const MultivariateNormal<T, Size>& f, Index k) {
+  detail::check_index("marginal", "the coordinate", k, f.size());
+  const auto& factors = f.factors();
+  const bool known = (factors.null.row(k).array() == T(0)).all();
+  return {f.mean()[k], known ? T(T(1) / factors.inverse_root.row(k).squaredNorm()) : T(0)};
+}
+
+/// The two coordinates of a `NormalInverseGamma`.
+struct Mean {};
+struct Variance {};
+
+template <Real T>
+Student<T> marginal(const NormalInverseGamma<T>& f, Mean /*coordinate*/) {
+  return f.mean_marginal();
+}
+
+template <Real T>
+InverseGamma<T> marginal(const NormalInverseGamma<T>& f, Variance /*coordinate*/) {
+  return f.variance_marginal();
+}
+
+}  // namespace possibility
