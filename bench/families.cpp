@@ -1,5 +1,6 @@
-// The batched families against plain scalar loops, on one thread. bench/peers/families.py times
-// NumPy on the same problems. There are two baselines, neither of which checks its arguments:
+// The batched families against plain scalar loops; set OMP_NUM_THREADS=1 to compare one thread with
+// one. bench/peers/families.py times NumPy on the same problems. There are two baselines, neither
+// of which checks its arguments:
 //
 //   scalar     the library's formula, which does not cancel, with the C library's log1p
 //   textbook   the formula as it is usually printed, with constants hoisted; it cancels
@@ -41,9 +42,6 @@ T log_peak(T shape, T rate) {
 /// Times whichever way the benchmark's first argument names, after checking it against the batch.
 template <class T>
 void measure(benchmark::State& state, const auto& batch, const auto& stable, const auto& usual) {
-#ifdef _OPENMP
-  omp_set_num_threads(1);
-#endif
   ps::Vector<T> out(rows), expected(rows);
   const auto method = state.range(0);
   for ([[maybe_unused]] auto _ : state) {
@@ -95,13 +93,15 @@ void dirichlet_divergence(benchmark::State& state) {
     return a * std::log(a) - b * std::log(b) - (a - b) * std::log(a - b);
   };
   measure<T>(
-      state, [&](auto& out) { ps::max_divergences(ps::dirichlet_rows(f), ps::dirichlet_rows(g), out); },
+      state,
+      [&](auto& out) { ps::max_divergences(ps::dirichlet_rows(f), ps::dirichlet_rows(g), out); },
       [&](Index i) {
         const T total = f.row(i).sum(), g_total = g.row(i).sum();
         T sum = 0;
         for (Index k = 0; k < classes; ++k) {
           const T mode = f(i, k) / total;
-          sum += deficit(g(i, k), g_total, mode) + deficit(f(i, k) - g(i, k), total - g_total, mode);
+          sum +=
+              deficit(g(i, k), g_total, mode) + deficit(f(i, k) - g(i, k), total - g_total, mode);
         }
         return sum;
       },
@@ -138,7 +138,8 @@ void nig_divergence(benchmark::State& state) {
   auto f = uniform<T>(rows, 4, 3, 6), g = uniform<T>(rows, 4, T(0.1), 1);
   f.col(0).array() /= 6;
   const auto shift = [&](Index i) {
-    return f(i, 1) * g(i, 1) * (f(i, 0) - g(i, 0)) * (f(i, 0) - g(i, 0)) / (2 * (f(i, 1) - g(i, 1)));
+    return f(i, 1) * g(i, 1) * (f(i, 0) - g(i, 0)) * (f(i, 0) - g(i, 0)) /
+           (2 * (f(i, 1) - g(i, 1)));
   };
   measure<T>(
       state, [&](auto& out) { ps::max_divergences(ps::nig_rows(f), ps::nig_rows(g), out); },
@@ -148,17 +149,19 @@ void nig_divergence(benchmark::State& state) {
                deficit(f(i, 2) - g(i, 2), f(i, 3) - g(i, 3) - c, precision);
       },
       [&](Index i) {
-        return log_peak(f(i, 2) - g(i, 2), f(i, 3) - g(i, 3) - shift(i)) - log_peak(f(i, 2), f(i, 3)) +
-               log_peak(g(i, 2), g(i, 3));
+        return log_peak(f(i, 2) - g(i, 2), f(i, 3) - g(i, 3) - shift(i)) -
+               log_peak(f(i, 2), f(i, 3)) + log_peak(g(i, 2), g(i, 3));
       });
 }
 
 template <class T>
 bool enrol(const std::string& precision) {
-  const auto add = [&](const char* name, void (*run)(benchmark::State&), const std::vector<std::int64_t>& widths) {
+  const auto add = [&](const char* name, void (*run)(benchmark::State&),
+                       const std::vector<std::int64_t>& widths) {
     benchmark::RegisterBenchmark((name + ('/' + precision)).c_str(), run)
         ->ArgsProduct({{batched, scalar, textbook}, widths})
         ->ArgNames({"method", "columns"})
+        ->UseRealTime()
         ->Unit(benchmark::kMicrosecond);
   };
   add("dirichlet_log_points", dirichlet_log<T, false>, {10, 100});

@@ -1,6 +1,6 @@
 """Times NumPy on the problems of bench/families.cpp, on one thread, and prints a Markdown table.
 
-    build/release/bench/bench_families --benchmark_format=json > families.json
+    OMP_NUM_THREADS=1 build/release/bench/bench_families --benchmark_format=json > families.json
     python bench/peers/families.py families.json
 
 Each problem has the library's formula and the textbook's, written with whole-array operations.
@@ -137,7 +137,7 @@ def main() -> None:
         for name, stable, textbook, first, second in problems(dtype):
             np.testing.assert_allclose(stable(first, second), textbook(first, second), atol=1e-2)
             columns = first.shape[1]
-            names = (f"{name}/{precision}/method:{m}/columns:{columns}" for m in range(3))
+            names = (f"{name}/{precision}/method:{m}/columns:{columns}/real_time" for m in range(3))
             ours, scalar, usual = (min(r["real_time"] for r in runs if r["name"] == n) for n in names)
             others = scalar, microseconds(stable, first, second), usual, microseconds(textbook, first, second)
             ratios = " | ".join(f"{other / ours:.1f}×" for other in others)

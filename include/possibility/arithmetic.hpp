@@ -17,7 +17,9 @@ class NestedCuts {
 
   /// `log_cut` takes the log of a level, from minus infinity to 0. Lower levels give wider cuts.
   explicit NestedCuts(std::function<Interval<T>(const T&)> log_cut)
-      : log_cut_(std::move(log_cut)), core_(log_cut_(T(0))), domain_(log_cut_(-detail::infinity<T>())) {
+      : log_cut_(std::move(log_cut)),
+        core_(log_cut_(T(0))),
+        domain_(log_cut_(-detail::infinity<T>())) {
     core_.check("NestedCuts");
     domain_.check("NestedCuts");
   }
@@ -60,7 +62,9 @@ NestedCuts<T> cut_by_cut(const char* where, const F& f, const G& g, Operation op
 template <Real T>
 Interval<T> interval_product(const Interval<T>& x, const Interval<T>& y) {
   // An infinite end is a limit, so 0 times it is 0.
-  const auto times = [](const T& a, const T& b) { return a == T(0) || b == T(0) ? T(0) : T(a * b); };
+  const auto times = [](const T& a, const T& b) {
+    return a == T(0) || b == T(0) ? T(0) : T(a * b);
+  };
   return joined(Join::hull, spanning(times(x.lower, y.lower), times(x.lower, y.upper)),
                 spanning(times(x.upper, y.lower), times(x.upper, y.upper)));
 }

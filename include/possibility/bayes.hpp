@@ -49,7 +49,8 @@ concept ObservationModel = requires {
 /// Updates `prior` by `data`, which is one observation of `model` or a container of them.
 template <PossibilityFunction F, ObservationModel Model, class Data>
 Posterior<F> update(const F& prior, const Model& model, const Data& data) {
-  if constexpr (std::convertible_to<Data, typename Model::Observation> || !requires { std::begin(data); }) {
+  if constexpr (std::convertible_to<Data, typename Model::Observation> ||
+                !requires { std::begin(data); }) {
     return model.update(prior, std::span(&data, 1));
   } else {
     using T = typename F::Scalar;
@@ -89,7 +90,8 @@ struct Categorical {
         Vector<T, Size>(counts.unaryExpr([](Index n) { return detail::from_count<T>(n); })));
     T log_peak(0);
     for (const T& count : relative.alpha()) {
-      if (count > T(0)) log_peak -= count * detail::log_one_plus<T>((relative.total() - count) / count);
+      if (count > T(0))
+        log_peak -= count * detail::log_one_plus<T>((relative.total() - count) / count);
     }
     return Posterior<Dirichlet<T, Size>>::of(prior, relative, log_peak);
   }
@@ -163,7 +165,8 @@ struct Gaussian {
   [[nodiscard]] Posterior<Normal<T>> update(const Normal<T>& prior, const Batch& values) const {
     detail::check_positive("Gaussian", "variance", variance);
     const auto sample = detail::summarise_finite<T>("Gaussian", values);
-    const T log_peak = sample.count * detail::log_normal_peak(variance) - sample.half_scatter / variance;
+    const T log_peak =
+        sample.count * detail::log_normal_peak(variance) - sample.half_scatter / variance;
     auto result = Posterior<Normal<T>>::of({prior.mean() - sample.origin, prior.precision()},
                                            {sample.mean_offset, sample.count / variance}, log_peak);
     result.function = {result.function.mean() + sample.origin, result.function.precision()};
@@ -190,8 +193,9 @@ struct GaussianUnknownVariance {
     const T n = sample.count, half = n / T(2), constant = n * detail::log_normal_peak(T(1));
     const Nig centred = shifted(prior, -sample.origin);
     if (sample.half_scatter > T(0)) {
-      auto result = Posterior<Nig>::of(centred, {sample.mean_offset, n, half, sample.half_scatter},
-                                       constant + detail::log_gamma_peak(half, sample.half_scatter));
+      auto result =
+          Posterior<Nig>::of(centred, {sample.mean_offset, n, half, sample.half_scatter},
+                             constant + detail::log_gamma_peak(half, sample.half_scatter));
       result.function = shifted(result.function, sample.origin);
       return result;
     }
@@ -217,7 +221,8 @@ class LinearGaussian {
   using State = MultivariateNormal<T, Cols>;
 
   template <class Design, class Covariance>
-  LinearGaussian(const Eigen::MatrixBase<Design>& h, const Eigen::MatrixBase<Covariance>& covariance)
+  LinearGaussian(const Eigen::MatrixBase<Design>& h,
+                 const Eigen::MatrixBase<Covariance>& covariance)
       : h_(detail::checked_matrix<T, Rows, Cols>(name, "H", h)) {
     const detail::CheckedSemidefinite<T, Rows> noise(name, "covariance", covariance, h.rows());
     noise.check_full_rank(name, "covariance");
@@ -240,7 +245,8 @@ class LinearGaussian {
     const Vector<T, Cols> best_fit =
         prior.mean() + detail::Semidefinite<T, Cols>(precision).solve(weights.lazyProduct(sum));
     T log_peak = n * log_noise_peak_;
-    for (const auto& y : observations) log_peak -= whitened_residual(y, best_fit).squaredNorm() / T(2);
+    for (const auto& y : observations)
+      log_peak -= whitened_residual(y, best_fit).squaredNorm() / T(2);
     return Posterior<State>::of(prior, {best_fit, precision}, log_peak);
   }
 
@@ -268,6 +274,7 @@ class LinearGaussian {
 
 template <class Design, class Covariance>
 LinearGaussian(const Eigen::MatrixBase<Design>&, const Eigen::MatrixBase<Covariance>&)
-    -> LinearGaussian<typename Design::Scalar, Design::RowsAtCompileTime, Design::ColsAtCompileTime>;
+    -> LinearGaussian<typename Design::Scalar, Design::RowsAtCompileTime,
+                      Design::ColsAtCompileTime>;
 
 }  // namespace possibility

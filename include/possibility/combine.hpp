@@ -20,7 +20,7 @@ auto temper(const F& f, const typename F::Scalar& weight) {
     const auto log_power = [f, weight](const typename F::Point& x) {
       return weight == T(0) ? T(0) : T(weight * f.log(x));
     };
-    return Custom(f.domain(), log_power, f.mode(), detail::shape_of(f));
+    return Custom(f.domain(), log_power, f.mode(), detail::modality_of(f));
   }
 }
 

@@ -26,7 +26,8 @@ T half_dimension(const char* where, const char* name, const T& value, Index dime
 /// marginal has one dimension, and a Dirichlet of K classes has K - 1.
 template <Real T>
 T level_for_confidence(const T& confidence, Index dimension = 1) {
-  const T shape = detail::half_dimension("level_for_confidence", "confidence", confidence, dimension);
+  const T shape =
+      detail::half_dimension("level_for_confidence", "confidence", confidence, dimension);
   if (confidence == T(1)) return T(0);
   return detail::exp_of<T>(-boost::math::gamma_p_inv(shape, confidence, detail::OwnPrecision{}));
 }

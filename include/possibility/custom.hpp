@@ -7,7 +7,7 @@
 namespace possibility {
 
 /// What the author of a function of one variable promises about it.
-enum class Shape {
+enum class Modality {
   any,
   unimodal  ///< it rises to its mode and then falls, with no jump inside its domain
 };
@@ -25,11 +25,11 @@ class Custom {
   using Point = typename Domain::Point;
   using LogFunction = std::function<Scalar(const Point&)>;
 
-  Custom(Domain domain, LogFunction log_function, Point mode, Shape shape = Shape::any)
+  Custom(Domain domain, LogFunction log_function, Point mode, Modality modality = Modality::any)
       : domain_(std::move(domain)),
         log_(std::move(log_function)),
         mode_(std::move(mode)),
-        shape_(shape) {
+        modality_(modality) {
     domain_.check("Custom");
     const Scalar peak = log(mode_);
     if (peak < Scalar(-slack)) {
@@ -39,12 +39,12 @@ class Custom {
 
   static Custom ignorance(const Domain& domain) {
     domain.check("Custom");
-    return {domain, [](const Point&) { return Scalar(0); }, domain.centre(), Shape::unimodal};
+    return {domain, [](const Point&) { return Scalar(0); }, domain.centre(), Modality::unimodal};
   }
 
   [[nodiscard]] const Domain& domain() const { return domain_; }
   [[nodiscard]] const Point& mode() const { return mode_; }
-  [[nodiscard]] bool is_unimodal() const { return shape_ == Shape::unimodal; }
+  [[nodiscard]] bool is_unimodal() const { return modality_ == Modality::unimodal; }
 
   [[nodiscard]] Scalar operator()(const Point& x) const { return detail::exp_of(log(x)); }
 
@@ -55,7 +55,8 @@ class Custom {
     }
     const Scalar value = log_(x);
     if (!(value <= Scalar(slack))) {
-      detail::bad_value("Custom", "log f is ", value, "; expected at most 0, its value at the mode");
+      detail::bad_value("Custom", "log f is ", value,
+                        "; expected at most 0, its value at the mode");
     }
     return value < Scalar(0) ? value : Scalar(0);
   }
@@ -67,7 +68,7 @@ class Custom {
   Domain domain_;
   LogFunction log_;
   Point mode_;
-  Shape shape_;
+  Modality modality_;
 };
 
 template <class Domain, class... Others>
@@ -85,12 +86,11 @@ concept Continuous = PossibilityFunction<F> && requires(const F& f) {
 };
 
 template <class F, class G>
-concept ContinuousPair =
-    Continuous<F> && Continuous<G> && std::same_as<DomainOf<F>, DomainOf<G>>;
+concept ContinuousPair = Continuous<F> && Continuous<G> && std::same_as<DomainOf<F>, DomainOf<G>>;
 
 template <class F>
-Shape shape_of(const F& f) {
-  return is_unimodal(f) ? Shape::unimodal : Shape::any;
+Modality modality_of(const F& f) {
+  return is_unimodal(f) ? Modality::unimodal : Modality::any;
 }
 
 }  // namespace detail

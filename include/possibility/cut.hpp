@@ -29,7 +29,7 @@ Interval<T> log_cut(const F& f, const T& log_level) {
 }
 
 template <class F>
-concept VectorFunction = PossibilityFunction<F> && (F::Point::IsVectorAtCompileTime != 0);
+concept VectorFunction = PossibilityFunction<F> &&(F::Point::IsVectorAtCompileTime != 0);
 
 template <Real T>
 T log_of_level(const char* where, const T& level) {

@@ -24,7 +24,8 @@ T necessity_of(const F& f, const Interval<std::type_identity_t<T>>& event) {
   T outside = -detail::infinity<T>();
   const auto reach = [&](const T& lower, const T& upper) {
     if (lower < upper) {
-      outside = std::max<T>(outside, f.log(domain.clamp(Interval<T>{lower, upper}.clamp(f.mode()))));
+      outside =
+          std::max<T>(outside, f.log(domain.clamp(Interval<T>{lower, upper}.clamp(f.mode()))));
     }
   };
   reach(domain.lower, event.lower);
@@ -77,7 +78,8 @@ T possibility_of(const Dirichlet<T, Size>& f, MostProbable event) {
   const T mean = own + rise;
   T log_value = detail::log_gamma_kernel(own, mean, rise);
   for (const T& alpha : f.alpha()) {
-    if (alpha - own > rise) log_value += detail::log_gamma_kernel<T>(alpha, mean, rise - (alpha - own));
+    if (alpha - own > rise)
+      log_value += detail::log_gamma_kernel<T>(alpha, mean, rise - (alpha - own));
   }
   return detail::exp_of(log_value);
 }

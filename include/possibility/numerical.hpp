@@ -26,7 +26,7 @@ using EstimateOf = Estimate<typename F::Scalar, typename F::Point>;
 template <class Domain>
 Searched<Domain> normalise(const char* where, const Domain& domain,
                            const typename Custom<Domain>::LogFunction& log_function,
-                           const std::vector<typename Domain::Point>& starts, Shape shape,
+                           const std::vector<typename Domain::Point>& starts, Modality modality,
                            const SearchOptions& options) {
   using T = typename Domain::Scalar;
   const auto peak = supremum(domain, log_function, starts, options);
@@ -36,7 +36,7 @@ Searched<Domain> normalise(const char* where, const Domain& domain,
     const T value = log_function(x) - top;
     return std::isnan(value) ? -infinity<T>() : value;
   };
-  return {{domain, normalised, peak.point, shape}, peak};
+  return {{domain, normalised, peak.point, modality}, peak};
 }
 
 /// Where both may be positive. Throws if that is nowhere.
@@ -55,24 +55,27 @@ DomainOf<F> common_domain(const char* where, const F& f, const G& g) {
 template <class Domain>
 Searched<Domain> normalise(const Domain& domain,
                            const typename Custom<Domain>::LogFunction& log_function,
-                           Shape shape = Shape::any, const SearchOptions& options = {}) {
-  return detail::normalise("normalise", domain, log_function, {}, shape, options);
+                           Modality modality = Modality::any, const SearchOptions& options = {}) {
+  return detail::normalise("normalise", domain, log_function, {}, modality, options);
 }
 
 /// Bayes' rule (Eq. 2) for any `loss(point)`, such as a negative log-likelihood. The result keeps
 /// copies of both. Throws `std::domain_error` for total conflict and an unbounded likelihood.
 template <detail::Continuous F, std::invocable<typename F::Point> Loss>
-Searched<detail::DomainOf<F>> update(const F& prior, const Loss& loss, Shape shape = Shape::any,
+Searched<detail::DomainOf<F>> update(const F& prior, const Loss& loss,
+                                     Modality modality = Modality::any,
                                      const SearchOptions& options = {}) {
-  const auto numerator = [prior, loss](const typename F::Point& x) { return prior.log(x) - loss(x); };
-  return detail::normalise("update", prior.domain(), numerator, {prior.mode()}, shape, options);
+  const auto numerator = [prior, loss](const typename F::Point& x) {
+    return prior.log(x) - loss(x);
+  };
+  return detail::normalise("update", prior.domain(), numerator, {prior.mode()}, modality, options);
 }
 
 template <class G, detail::ContinuousPair<G> F>
 Searched<detail::DomainOf<F>> product(const F& f, const G& g, const SearchOptions& options) {
   const auto both = [f, g](const typename F::Point& x) { return f.log(x) + g.log(x); };
   return detail::normalise("product", detail::common_domain("product", f, g), both,
-                           {f.mode(), g.mode()}, Shape::any, options);
+                           {f.mode(), g.mode()}, Modality::any, options);
 }
 
 template <class G, detail::ContinuousPair<G> F>
@@ -90,14 +93,16 @@ Searched<detail::DomainOf<F>> minimum(const F& f, const G& g, const SearchOption
   if constexpr (!ScalarFunction<F>) {
     // The peak is usually on the crease where f = g, which line searches cannot follow.
     const auto height = [&](const Point& x) { return (f.log(x) + g.log(x)) / 2; };
-    const auto gap = [&](const Point& x) { return Vector<T>::Constant(1, f.log(x) - g.log(x)).eval(); };
+    const auto gap = [&](const Point& x) {
+      return Vector<T>::Constant(1, f.log(x) - g.log(x)).eval();
+    };
     const Point top = supremum(domain, height, starts, options).point;
     const Box<T> zero{Vector<T>::Zero(1), Vector<T>::Zero(1)};
     starts.push_back(detail::supremum_where(domain, height, gap, zero, top, options).point);
   }
   const auto lower = [f, g](const Point& x) { return std::min<T>(f.log(x), g.log(x)); };
-  const Shape shape = detail::is_unimodal(f) ? detail::shape_of(g) : Shape::any;
-  return detail::normalise("minimum", domain, lower, starts, shape, options);
+  const Modality modality = detail::is_unimodal(f) ? detail::modality_of(g) : Modality::any;
+  return detail::normalise("minimum", domain, lower, starts, modality, options);
 }
 
 /// A lower bound on Dmax(f || g), and the point that gives it. An infinite divergence shows as
@@ -126,8 +131,8 @@ struct OrderEstimate {
 };
 
 template <class G, detail::ContinuousPair<G> F>
-OrderEstimate<F> precedes(const F& f, const G& g, const SearchOptions& options = {}) requires(
-    !ClosedDivergence<F, G>) {
+OrderEstimate<F> precedes(const F& f, const G& g,
+                          const SearchOptions& options = {}) requires(!ClosedDivergence<F, G>) {
   const auto divergence = max_divergence(f, g, options);
   return {divergence.lower_bound > 8 * detail::epsilon<typename F::Scalar>(), divergence};
 }
@@ -148,8 +153,8 @@ namespace detail {
 
 /// The supremum of f where `map` is in `target`, a box in the coordinates of `chart`.
 template <class F, class Map, class Chart, class T = typename F::Scalar>
-EstimateOf<F> possibility_where(const F& f, const Map& map, const Chart& chart, const Box<T>& target,
-                                const SearchOptions& options) {
+EstimateOf<F> possibility_where(const F& f, const Map& map, const Chart& chart,
+                                const Box<T>& target, const SearchOptions& options) {
   using Point = typename F::Point;
   auto found = supremum_where(
       f.domain(), [&](const Point& x) -> T { return f.log(x); },
@@ -249,7 +254,8 @@ concept GeneralMap = std::invocable<const Map&, const typename F::Point&> && !re
 }  // namespace detail
 
 template <detail::Continuous F, detail::GeneralMap<F> Map>
-SearchedImage<F, std::decay_t<Map>> image(const F& f, const Map& map, const SearchOptions& options = {}) {
+SearchedImage<F, std::decay_t<Map>> image(const F& f, const Map& map,
+                                          const SearchOptions& options = {}) {
   return {f, map, options};
 }
 

@@ -29,7 +29,8 @@ Vector<T, Size> convert_by_rank(const Vector<T, Size>& values, Convert convert) 
   const Index size = values.size();
   Vector<Index, Size> order = Vector<Index, Size>::Zero(size);
   std::iota(order.data(), order.data() + size, 0);
-  std::sort(order.data(), order.data() + size, [&](Index i, Index j) { return values[i] < values[j]; });
+  std::sort(order.data(), order.data() + size,
+            [&](Index i, Index j) { return values[i] < values[j]; });
   Vector<T, Size> result = values;
   for (Index first = 0, last = 0; first < size; first = last) {
     const T& value = values[order[first]];
@@ -64,7 +65,8 @@ Vector<T, Size> to_probability(const Finite<T, Size>& f,
   return detail::convert_by_rank(f.degrees(), [&](const T& value, const T& ties, const T& larger) {
     const T step = value - previous;
     previous = value;
-    share = conversion == Conversion::pignistic ? T(share + step / (ties + larger)) : T(step / ties);
+    share =
+        conversion == Conversion::pignistic ? T(share + step / (ties + larger)) : T(step / ties);
     return share;
   });
 }

@@ -34,7 +34,10 @@ template <Real T, int Size>
 struct BoxChart {
   Box<T> box;
   static Vector<T, Size> point(const Vector<T>& u) { return u; }
-  static Vector<T> coordinates(const Vector<T, Size>& x) { return x; }
+  static Vector<T> coordinates(const Vector<T, Size>& x) {
+    // Entry by entry: GCC takes Eigen's packet copy from a short fixed vector for an overrun.
+    return Vector<T>::NullaryExpr(x.size(), [&](Index k) { return x[k]; });
+  }
 };
 
 /// Stick-breaking: coordinate k is class k's share of what the earlier classes left.
@@ -71,7 +74,7 @@ IntervalChart<T> chart_of(const Interval<T>& x) {
 
 template <Real T, int Size>
 BoxChart<T, Size> chart_of(const Box<T, Size>& box) {
-  return {{box.lower, box.upper}};
+  return {{BoxChart<T, Size>::coordinates(box.lower), BoxChart<T, Size>::coordinates(box.upper)}};
 }
 
 template <Real T, int Size>
@@ -89,8 +92,8 @@ using FunctionOn = FunctionRef<Result(const typename Domain::Point&)>;
 template <std::floating_point T>
 Estimate<T, Vector<T>> search_preimage(FunctionRef<T(const Vector<T>&)> objective,
                                        FunctionRef<Vector<T>(const Vector<T>&)> map,
-                                       const Box<T>& target, const Box<T>& box, const Vector<T>& start,
-                                       SearchOptions options) {
+                                       const Box<T>& target, const Box<T>& box,
+                                       const Vector<T>& start, SearchOptions options) {
   Climber<T> probe(objective, box, options);
   Peak<T> peak = probe.at(start);
   const Vector<T> widths = probe.widths(peak.x), centre = map(peak.x);
@@ -102,7 +105,8 @@ Estimate<T, Vector<T>> search_preimage(FunctionRef<T(const Vector<T>&)> objectiv
   for (Index k = 0; k < 2 * widths.size(); ++k) {
     Vector<T> step = widths / 3;
     step[k / 2] = widths[k / 2];
-    const Vector<T> change = (map(probe.at(peak.x + (k % 2 == 0 ? step : -step)).x) - centre).cwiseAbs();
+    const Vector<T> change =
+        (map(probe.at(peak.x + (k % 2 == 0 ? step : -step)).x) - centre).cwiseAbs();
     unit = (change.array() < infinity<T>()).select(unit.cwiseMax(change), unit);
   }
   unit = (unit.array() > 0).select(unit, T(1));
@@ -132,7 +136,7 @@ Estimate<T, Vector<T>> search_preimage(FunctionRef<T(const Vector<T>&)> objectiv
     shift = next / 10;
   }
   const T value = miss <= near_enough ? objective(peak.x) : -infinity<T>();
-  const SearchStatus status = evaluations >= budget     ? SearchStatus::out_of_budget
+  const SearchStatus status = evaluations >= budget    ? SearchStatus::out_of_budget
                               : value > -infinity<T>() ? SearchStatus::converged
                                                        : SearchStatus::nothing_found;
   return {value, peak.x, status, evaluations};
@@ -141,12 +145,14 @@ Estimate<T, Vector<T>> search_preimage(FunctionRef<T(const Vector<T>&)> objectiv
 /// The same on a domain.
 template <class Domain, class T = typename Domain::Scalar>
 EstimateOn<Domain> supremum_where(const Domain& domain, FunctionOn<Domain> objective,
-                                  FunctionOn<Domain, Vector<typename Domain::Scalar>> map, const Box<T>& target,
-                                  const typename Domain::Point& mode, const SearchOptions& options) {
+                                  FunctionOn<Domain, Vector<typename Domain::Scalar>> map,
+                                  const Box<T>& target, const typename Domain::Point& mode,
+                                  const SearchOptions& options) {
   const auto chart = chart_of(domain);
-  const auto found = search_preimage<T>([&](const Vector<T>& u) { return objective(chart.point(u)); },
-                                        [&](const Vector<T>& u) { return map(chart.point(u)); },
-                                        target, chart.box, chart.coordinates(mode), options);
+  const auto found =
+      search_preimage<T>([&](const Vector<T>& u) { return objective(chart.point(u)); },
+                         [&](const Vector<T>& u) { return map(chart.point(u)); }, target, chart.box,
+                         chart.coordinates(mode), options);
   return {found.lower_bound, chart.point(found.point), found.status, found.evaluations};
 }
 

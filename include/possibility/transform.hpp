@@ -33,12 +33,13 @@ Custom<Domain> image(const F& f, const Bijection<Forward, Inverse, Domain>& map)
   Domain domain = map.codomain;
   if constexpr (ScalarFunction<F> && Real<typename Domain::Point>) {
     // f may jump at the ends of its domain, so these must be the ends of the image's too.
-    const typename Domain::Point a = map.forward(f.domain().lower), b = map.forward(f.domain().upper);
+    const typename Domain::Point a = map.forward(f.domain().lower),
+                                 b = map.forward(f.domain().upper);
     if (a < b || b < a) {
       domain = detail::joined(detail::Join::intersection, domain, detail::spanning(a, b));
     }
   }
-  return {domain, log_image, map.forward(f.mode()), detail::shape_of(f)};
+  return {domain, log_image, map.forward(f.mode()), detail::modality_of(f)};
 }
 
 /// x -> scale x + offset, for a scale other than 0.
@@ -150,7 +151,8 @@ MultivariateNormal<T, Rows> image(const MultivariateNormal<T, Size>& f,
   using Wide = Matrix<T, Rows, Size>;
   const auto& a = map.matrix();
   detail::check_size("image", "the mean", f.size(), a.cols());
-  const Square covariance = detail::gram(Wide(a.lazyProduct(f.factors().inverse_root))) + map.noise();
+  const Square covariance =
+      detail::gram(Wide(a.lazyProduct(f.factors().inverse_root))) + map.noise();
 
   // The columns of `known` span the combinations of outputs that no unknown direction reaches.
   const Wide reach = a.cwiseAbs().lazyProduct(f.factors().null.cwiseAbs());

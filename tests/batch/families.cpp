@@ -27,8 +27,12 @@ const Operation<T> dirichlet_log{
     [](const Exact& f, const Exact& p) { return ps::Dirichlet(f).log(p); }};
 template <class T>
 const Operation<T> dirichlet_divergence{
-    [](auto f, auto g, auto out) { ps::max_divergences(ps::dirichlet_rows(f), ps::dirichlet_rows(g), out); },
-    [](const Exact& f, const Exact& g) { return ps::max_divergence(ps::Dirichlet(f), ps::Dirichlet(g)); }};
+    [](auto f, auto g, auto out) {
+      ps::max_divergences(ps::dirichlet_rows(f), ps::dirichlet_rows(g), out);
+    },
+    [](const Exact& f, const Exact& g) {
+      return ps::max_divergence(ps::Dirichlet(f), ps::Dirichlet(g));
+    }};
 template <class T>
 const Operation<T> nig_log{
     [](auto f, auto x, auto out) { ps::log_possibility(ps::nig_rows(f), x, out); },
@@ -41,12 +45,14 @@ const Operation<T> nig_divergence{
 /// The worst error, in epsilons and relative to the larger of 1 and the value, over both storage
 /// orders and with either argument cut down to a single row.
 template <class T>
-double worst_error(const Operation<T>& operation, const ps::RowMatrix<T>& first, const ps::RowMatrix<T>& second) {
+double worst_error(const Operation<T>& operation, const ps::RowMatrix<T>& first,
+                   const ps::RowMatrix<T>& second) {
   using View = ps::MatrixView<const T>;
   const Index rows = first.rows(), single = std::min<Index>(rows, 1);
   const Eigen::MatrixX<T> first_by_column = first, second_by_column = second;
   const auto row = [](View m, Index i) {
-    return Exact(Exact::NullaryExpr(m.cols(), [&](Index k) { return m(m.rows() == 1 ? 0 : i, k); }));
+    return Exact(
+        Exact::NullaryExpr(m.cols(), [&](Index k) { return m(m.rows() == 1 ? 0 : i, k); }));
   };
   double worst = 0;
   for (const auto& [a, b] : {std::pair<View, View>{first, second},
@@ -57,7 +63,8 @@ double worst_error(const Operation<T>& operation, const ps::RowMatrix<T>& first,
     operation.batch(a, b, padded.segment(1, rows));
     if (padded[0] != 7 || padded[rows + 1] != 7) return inf;
     for (Index i = 0; i < rows; ++i) {
-      worst = std::max(worst, testing::relative_error(padded[i + 1], operation.exact(row(a, i), row(b, i)), 1));
+      worst = std::max(
+          worst, testing::relative_error(padded[i + 1], operation.exact(row(a, i), row(b, i)), 1));
     }
   }
   return worst / std::numeric_limits<T>::epsilon();
@@ -90,18 +97,28 @@ TEST_CASE_TEMPLATE("batches match the scalar families, at every tail", T, float,
 
 TEST_CASE_TEMPLATE("batches keep the edges and the hard values", T, float, double) {
   using M = ps::RowMatrix<T>;
-  const T far = std::numeric_limits<T>::infinity(), large = testing::by_precision<T>(0x1p20, 0x1p40);
+  const T far = std::numeric_limits<T>::infinity(),
+          large = testing::by_precision<T>(0x1p20, 0x1p40);
   const T small = T(1e-12), nudge = 1 / std::sqrt(large), huge = std::numeric_limits<T>::max() / 8;
-  const M alpha{{3 * large, large}, {0, 0}, {2, 0}, {2, 1}, {small, small}, {small, large}, {huge, 1}};
-  const M p{{T(0.75) + nudge, T(0.25) - nudge}, {1, 0}, {0.5, 0.5}, {1, 0}, {0.25, 0.75}, {0, 1}, {0.5, 0.5}};
+  const M alpha{{3 * large, large}, {0, 0},         {2, 0},   {2, 1},
+                {small, small},     {small, large}, {huge, 1}};
+  const M p{{T(0.75) + nudge, T(0.25) - nudge},
+            {1, 0},
+            {0.5, 0.5},
+            {1, 0},
+            {0.25, 0.75},
+            {0, 1},
+            {0.5, 0.5}};
   CHECK(worst_error(dirichlet_log<T>, alpha, p) < 16);
   const M beta{{1, 1}, {0, 0}, {1, 0}, {2, 0}, {small / 2, small / 8}, {0, 1}, {0, 2}};
   CHECK(worst_error(dirichlet_divergence<T>, alpha, beta) < 16);
 
-  const M f{{1, 2, 3, 2}, {0, 0, 0, 0}, {1, 2, 0, 0}, {1, 2, 0, 1}, {large, 1, large, large}, {0, 2, 3, 2}, {0, 2, 4, 2}};
+  const M f{{1, 2, 3, 2}, {0, 0, 0, 0}, {1, 2, 0, 0}, {1, 2, 0, 1}, {large, 1, large, large},
+            {0, 2, 3, 2}, {0, 2, 4, 2}};
   const M x{{1, 0}, {5, 0}, {1, 0}, {3, far}, {large + 1, 1 + nudge}, {0, far}, {0, small}};
   CHECK(worst_error(nig_log<T>, f, x) < 16);
-  const M g{{1, 2, 3, 1}, {7, 0, 0, 0}, {1, 1, 0, 0}, {2, 2, 0, 0}, {large + 1, 0.5, 1, 2}, {1, 1, 3, 1}, {1, 1, 3, 1}};
+  const M g{{1, 2, 3, 1},           {7, 0, 0, 0}, {1, 1, 0, 0}, {2, 2, 0, 0},
+            {large + 1, 0.5, 1, 2}, {1, 1, 3, 1}, {1, 1, 3, 1}};
   CHECK(worst_error(nig_divergence<T>, f, g) < 16);
 }
 
@@ -122,29 +139,37 @@ TEST_CASE("batches take a single function, do not allocate, and ignore the threa
   };
   const Eigen::MatrixXd out = run(1);
   CHECK(out == run(2));
-  CHECK(testing::relative_error(out(8999, 0), ps::max_divergence(ps::Dirichlet(rows.row(8999)), g)) < 1e-14);
+  CHECK(testing::relative_error(out(8999, 0),
+                                ps::max_divergence(ps::Dirichlet(rows.row(8999)), g)) < 1e-14);
   CHECK(testing::relative_error(out(8999, 1), h.log(rows(8999, 0), rows(8999, 1))) < 1e-14);
 }
 
 TEST_CASE("batches name the bad row") {
   using M = ps::RowMatrix<double>;
   Eigen::VectorXd out(40);
-  const auto error = [&](const Operation<double>& operation, Index cols, bool in_first, double bad) {
+  const auto error = [&](const Operation<double>& operation, Index cols, bool in_first,
+                         double bad) {
     M first = M::Constant(40, cols == 2 ? 4 : cols, 0.25), second = M::Constant(40, cols, 0.25);
     (in_first ? first : second)(33, 1) = bad;
     return testing::message_of<std::domain_error>([&] { operation.batch(first, second, out); });
   };
   for (const bool in_first : {true, false}) {
     for (const double bad : {-0.5, -inf, testing::not_a_number}) {
-      CHECK(error(dirichlet_log<double>, 4, in_first, bad).starts_with("log_possibility: in row 33, Dirichlet"));
-      CHECK(error(dirichlet_divergence<double>, 4, in_first, bad).starts_with("max_divergences: in row 33"));
+      CHECK(error(dirichlet_log<double>, 4, in_first, bad)
+                .starts_with("log_possibility: in row 33, Dirichlet"));
+      CHECK(error(dirichlet_divergence<double>, 4, in_first, bad)
+                .starts_with("max_divergences: in row 33"));
       CHECK(error(nig_log<double>, 2, in_first, bad).starts_with("log_possibility: in row 33"));
-      CHECK(error(nig_divergence<double>, 4, in_first, bad).starts_with("max_divergences: in row 33"));
+      CHECK(error(nig_divergence<double>, 4, in_first, bad)
+                .starts_with("max_divergences: in row 33"));
     }
-    CHECK(error(dirichlet_divergence<double>, 4, in_first, inf).ends_with("is inf; expected a finite value >= 0"));
+    CHECK(error(dirichlet_divergence<double>, 4, in_first, inf)
+              .ends_with("is inf; expected a finite value >= 0"));
   }
   CHECK(error(dirichlet_log<double>, 4, false, 0.5).ends_with("p sums to 1.25; expected 1"));
   const M three = M::Ones(3, 4);
-  CHECK_ERROR(std::invalid_argument, "expected 1 or 40", nig_divergence<double>.batch(three, three, out));
-  CHECK_ERROR(std::invalid_argument, "is 3 x 4; expected 3 x 2", nig_log<double>.batch(three, three, out));
+  CHECK_ERROR(std::invalid_argument, "expected 1 or 40",
+              nig_divergence<double>.batch(three, three, out));
+  CHECK_ERROR(std::invalid_argument, "is 3 x 4; expected 3 x 2",
+              nig_log<double>.batch(three, three, out));
 }

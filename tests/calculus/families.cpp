@@ -11,16 +11,21 @@ using testing::vector_of;
 
 TEST_CASE("densities: the offsets are 1 for the Dirichlet and 3/2 for the NIG") {
   const auto dirichlet = ps::Dirichlet<double>::from_density(vector_of({3, 1, 2.5}));
-  const auto dirichlet_density = [](const Eigen::VectorXd& p) { return p[0] * p[0] * std::pow(p[2], 1.5); };
+  const auto dirichlet_density = [](const Eigen::VectorXd& p) {
+    return p[0] * p[0] * std::pow(p[2], 1.5);
+  };
   const Eigen::VectorXd p = vector_of({0.2, 0.3, 0.5});
-  CHECK(relative_error(dirichlet(p), dirichlet_density(p) / dirichlet_density(dirichlet.mode())) < 1e-14);
+  CHECK(relative_error(dirichlet(p), dirichlet_density(p) / dirichlet_density(dirichlet.mode())) <
+        1e-14);
   CHECK(dirichlet.to_density() == vector_of({3, 1, 2.5}));
-  CHECK_ERROR(std::domain_error, "concentration[1] is 0.5", ps::Dirichlet<double>::from_density(vector_of({3, 0.5})));
+  CHECK_ERROR(std::domain_error, "concentration[1] is 0.5",
+              ps::Dirichlet<double>::from_density(vector_of({3, 0.5})));
 
   using Nig = ps::NormalInverseGamma<double>;
   const Nig nig = Nig::from_density({.gamma = 1, .nu = 2, .alpha = 3, .beta = 4});
   const auto nig_density = [](const Eigen::Vector2d& x) {
-    return std::exp(-(x[0] - 1) * (x[0] - 1) / x[1]) / std::sqrt(x[1]) * std::pow(x[1], -4) * std::exp(-4 / x[1]);
+    return std::exp(-(x[0] - 1) * (x[0] - 1) / x[1]) / std::sqrt(x[1]) * std::pow(x[1], -4) *
+           std::exp(-4 / x[1]);
   };
   CHECK(relative_error(nig(0.5, 2), nig_density({0.5, 2}) / nig_density(nig.mode())) < 1e-14);
   CHECK(nig.to_density().alpha == 3);
@@ -55,13 +60,17 @@ TEST_CASE("max_divergence: on the boundary between finite and infinite") {
   CHECK(max_divergence(ps::Normal(0.0, 0.0), ps::Normal(5.0, 0.0)) == 0);
   CHECK(max_divergence(ps::Gamma(3.0, 2.0), ps::Gamma(1.0, 2.0)) == inf);
   // With equal shapes, f / g = (b1 / b2)^a exp(-(b1 - b2) x), which is greatest at 0.
-  CHECK(relative_error(max_divergence(ps::Gamma(3.0, 2.0), ps::Gamma(3.0, 1.0)), 3 * std::log(2)) < 1e-15);
+  CHECK(relative_error(max_divergence(ps::Gamma(3.0, 2.0), ps::Gamma(3.0, 1.0)), 3 * std::log(2)) <
+        1e-15);
   CHECK(ps::divergence_maximiser(ps::InverseGamma(3.0, 2.0), ps::InverseGamma(3.0, 1.0)) == inf);
-  CHECK(relative_error(max_divergence(ps::Student(0.0, 1.0, 2.0), ps::Student(0.0, 3.0, 2.0)), 2 * std::log(3)) < 1e-15);
+  CHECK(relative_error(max_divergence(ps::Student(0.0, 1.0, 2.0), ps::Student(0.0, 3.0, 2.0)),
+                       2 * std::log(3)) < 1e-15);
   // (1 + 3 u) / (1 + u)^2 is greatest at u = 1/3.
-  CHECK(relative_error(max_divergence(ps::Student(0.0, 1.0, 2.0), ps::Student(0.0, 3.0, 1.0)), std::log(1.125)) < 1e-15);
+  CHECK(relative_error(max_divergence(ps::Student(0.0, 1.0, 2.0), ps::Student(0.0, 3.0, 1.0)),
+                       std::log(1.125)) < 1e-15);
   // (1 + (x + 1)^2) / (1 + x^2) is at most the square of the golden ratio.
-  CHECK(relative_error(max_divergence(ps::Student(0.0, 1.0, 1.0), ps::Student(-1.0, 1.0, 1.0)), std::acosh(1.5)) < 1e-15);
+  CHECK(relative_error(max_divergence(ps::Student(0.0, 1.0, 1.0), ps::Student(-1.0, 1.0, 1.0)),
+                       std::acosh(1.5)) < 1e-15);
 
   using Nig = ps::NormalInverseGamma<double>;
   CHECK(relative_error(max_divergence(Nig(1, 2, 3, 2), Nig(1, 2, 3, 1)), 3 * std::log(2)) < 1e-15);
@@ -71,16 +80,20 @@ TEST_CASE("max_divergence: on the boundary between finite and infinite") {
   CHECK(max_divergence(Nig(0, 2, 4, 2), Nig(1, 1, 3, 1)) == inf);
 
   using Dirichlet = ps::Dirichlet<double>;
-  CHECK(max_divergence(Dirichlet(vector_of({3, 6, 21})), ps::Dirichlet(Eigen::Vector3d(1, 2, 7))) == 0);
+  CHECK(max_divergence(Dirichlet(vector_of({3, 6, 21})), ps::Dirichlet(Eigen::Vector3d(1, 2, 7))) ==
+        0);
   // 4 p (1 - p) / p is greatest as p falls to 0, where f is 0.
-  CHECK(relative_error(max_divergence(Dirichlet(vector_of({1, 1})), Dirichlet(vector_of({1, 0}))), std::log(4)) < 1e-15);
-  CHECK_ERROR(std::invalid_argument, "has 2 entries; expected 3", max_divergence(Dirichlet::ignorance(3), Dirichlet::ignorance(2)));
+  CHECK(relative_error(max_divergence(Dirichlet(vector_of({1, 1})), Dirichlet(vector_of({1, 0}))),
+                       std::log(4)) < 1e-15);
+  CHECK_ERROR(std::invalid_argument, "has 2 entries; expected 3",
+              max_divergence(Dirichlet::ignorance(3), Dirichlet::ignorance(2)));
 
   using Trapezoid = ps::Trapezoid<double>;
   CHECK(max_divergence(Trapezoid::interval(0, 1), Trapezoid::triangle(0, 1, 2)) == inf);
   CHECK(max_divergence(Trapezoid::triangle(0, 1, 2), Trapezoid::interval(0.5, 2)) == inf);
   CHECK(max_divergence(Trapezoid::triangle(0, 1, 2), Trapezoid::interval(0, 2)) == 0);
-  CHECK(relative_error(max_divergence(Trapezoid::triangle(0, 1, 4), Trapezoid::triangle(0, 2, 4)), std::log(2)) < 1e-15);
+  CHECK(relative_error(max_divergence(Trapezoid::triangle(0, 1, 4), Trapezoid::triangle(0, 2, 4)),
+                       std::log(2)) < 1e-15);
 }
 
 TEST_CASE("MultivariateNormal: singular precisions") {
@@ -102,10 +115,13 @@ TEST_CASE("MultivariateNormal: singular precisions") {
   CHECK(testing::matrix_error(full.covariance(), covariance) < 1e-15);
 
   CHECK_ERROR(std::domain_error, "precision has rank 1", f.covariance());
-  CHECK_ERROR(std::domain_error, "negative eigenvalue", F(f.mean(), Eigen::MatrixXd{{1, 2}, {2, 1}}));
-  CHECK_ERROR(std::domain_error, "negative eigenvalue", F(f.mean(), Eigen::MatrixXd{{0, 1}, {1, 0}}));
+  CHECK_ERROR(std::domain_error, "negative eigenvalue",
+              F(f.mean(), Eigen::MatrixXd{{1, 2}, {2, 1}}));
+  CHECK_ERROR(std::domain_error, "negative eigenvalue",
+              F(f.mean(), Eigen::MatrixXd{{0, 1}, {1, 0}}));
   CHECK_ERROR(std::domain_error, "symmetric", F(f.mean(), Eigen::MatrixXd{{1, 0.5}, {0, 1}}));
-  CHECK_ERROR(std::invalid_argument, "precision is 2 x 2; expected 3 x 3", F(vector_of({0, 0, 0}), slab));
+  CHECK_ERROR(std::invalid_argument, "precision is 2 x 2; expected 3 x 3",
+              F(vector_of({0, 0, 0}), slab));
 }
 
 TEST_CASE("Finite: minimum, maximum and total conflict") {
@@ -131,6 +147,10 @@ TEST_CASE("Trapezoid and Custom") {
   CHECK(!either.is_unimodal());
 
   const ps::Interval unit{0.0, 1.0};
-  CHECK_ERROR(std::domain_error, "log f is -0.5 at the mode", ps::Custom(unit, [](double x) { return -x; }, 0.5));
-  CHECK_ERROR(std::domain_error, "log f is 1; expected at most 0", ps::Custom(unit, [](double x) { return x; }, 0.0)(1));
+  CHECK_ERROR(std::domain_error, "log f is -0.5 at the mode",
+              ps::Custom(
+                  unit, [](double x) { return -x; }, 0.5));
+  CHECK_ERROR(std::domain_error, "log f is 1; expected at most 0",
+              ps::Custom(
+                  unit, [](double x) { return x; }, 0.0)(1));
 }

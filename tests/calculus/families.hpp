@@ -83,13 +83,19 @@ struct DirichletCase {
 };
 
 struct NigCase {
-  static ps::NormalInverseGamma<double> make(const Parameters& p) { return {p[0], p[1], p[2], p[3]}; }
+  static ps::NormalInverseGamma<double> make(const Parameters& p) {
+    return {p[0], p[1], p[2], p[3]};
+  }
   static auto ignorance() { return ps::NormalInverseGamma<double>::ignorance(); }
   static Parameters draw(Draws& u, double strength) {
     return {u(-0.5, 0.5), strength * u(0.5, 2), strength * u(0.5, 2), strength * u(0.5, 2)};
   }
   static std::vector<Parameters> hard() {
-    return {{1e9, 1, 2, 2}, {0, 1e-12, 1e-12, 1e-12}, {0, 1e12, 1e12, 1e12}, {0, 1, 0, 1}, {0, 1, 0, 0}};
+    return {{1e9, 1, 2, 2},
+            {0, 1e-12, 1e-12, 1e-12},
+            {0, 1e12, 1e12, 1e12},
+            {0, 1, 0, 1},
+            {0, 1, 0, 0}};
   }
 };
 
@@ -122,8 +128,10 @@ struct FiniteCase {
 struct CustomCase {
   using F = ps::Custom<ps::Interval<double>>;
   static F make(const Parameters& p) {
-    const auto log_f = [centre = p[0], rate = p[1]](double x) { return -rate * std::abs(x - centre); };
-    return {{-10, 10}, log_f, p[0], ps::Shape::unimodal};
+    const auto log_f = [centre = p[0], rate = p[1]](double x) {
+      return -rate * std::abs(x - centre);
+    };
+    return {{-10, 10}, log_f, p[0], ps::Modality::unimodal};
   }
   static F ignorance() { return F::ignorance({-10, 10}); }
   static Parameters draw(Draws& u, double strength) { return NormalCase::draw(u, strength); }

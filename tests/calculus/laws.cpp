@@ -113,12 +113,16 @@ class Laws {
         CHECK(ps::necessity_of(f, {0, 2}) == 1 - ps::possibility_of(f, {1, 3}));
         CHECK(ps::possibility_of(f, {1, 3}) == std::max(f(1), f(3)));
       } else if constexpr (ps::ScalarFunction<F>) {
-        check_half_lines(f, f, [](double x) { return x; }, point());
+        check_half_lines(
+            f, f, [](double x) { return x; }, point());
       } else if constexpr (std::same_as<Case, testing::NigCase>) {
-        check_half_lines(f, ps::marginal(f, ps::Mean{}), [](const Point& x) { return x[0]; }, point()[0]);
-        check_half_lines(f, ps::marginal(f, ps::Variance{}), [](const Point& x) { return x[1]; }, point()[1]);
+        check_half_lines(
+            f, ps::marginal(f, ps::Mean{}), [](const Point& x) { return x[0]; }, point()[0]);
+        check_half_lines(
+            f, ps::marginal(f, ps::Variance{}), [](const Point& x) { return x[1]; }, point()[1]);
       } else {
-        check_half_lines(f, ps::marginal(f, 1), [](const Point& x) { return x[1]; }, point()[1]);
+        check_half_lines(
+            f, ps::marginal(f, 1), [](const Point& x) { return x[1]; }, point()[1]);
       }
     }
   }
@@ -140,7 +144,8 @@ class Laws {
       Parameters up = parameters, down = parameters;
       up[k] += h;
       down[k] -= h;
-      CHECK(relative_error(gradient[k], (Case::make(up).log(x) - Case::make(down).log(x)) / (2 * h), 1) < 1e-7);
+      CHECK(relative_error(gradient[k], (Case::make(up).log(x) - Case::make(down).log(x)) / (2 * h),
+                           1) < 1e-7);
     }
   }
 
@@ -192,22 +197,25 @@ class Laws {
 
   /// The exact measures of {coordinate <= edge}, from the marginal, against searches of f itself.
   template <class Marginal>
-  static void check_half_lines(const F& f, const Marginal& marginal,
-                               double (*coordinate)(std::conditional_t<ps::ScalarFunction<F>, double, const Point&>),
-                               double edge) {
+  static void check_half_lines(
+      const F& f, const Marginal& marginal,
+      double (*coordinate)(std::conditional_t<ps::ScalarFunction<F>, double, const Point&>),
+      double edge) {
     const ps::Interval<double> below{.upper = edge}, above{.lower = edge};
     const double necessity = ps::necessity_of(marginal, below);
     const ps::SearchOptions quick{.samples = 10};
     CHECK(std::abs(necessity + ps::possibility_of(marginal, above) - 1) < 1e-15);
     CHECK(std::abs(ps::possibility_of(f, ps::Preimage{coordinate, below}, quick).lower_bound -
                    ps::possibility_of(marginal, below)) < 1e-7);
-    CHECK(std::abs(ps::necessity_of(f, ps::Preimage{coordinate, below}, quick).upper_bound - necessity) < 1e-7);
+    CHECK(std::abs(ps::necessity_of(f, ps::Preimage{coordinate, below}, quick).upper_bound -
+                   necessity) < 1e-7);
   }
 
   template <class Gradient>
   static Parameters flattened(const Gradient& g) {
     if constexpr (requires { g.precision; }) {
-      return {g.mean[0], g.mean[1], g.precision(0, 0), g.precision(0, 1) + g.precision(1, 0), g.precision(1, 1)};
+      return {g.mean[0], g.mean[1], g.precision(0, 0), g.precision(0, 1) + g.precision(1, 0),
+              g.precision(1, 1)};
     } else {
       return {g.data(), g.data() + g.size()};
     }

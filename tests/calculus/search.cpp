@@ -20,7 +20,8 @@ TEST_CASE("supremum: valleys, other hills, faces and scales") {
   CHECK(valley.lower_bound > -1e-12);
   CHECK(valley.lower_bound == rosenbrock(valley.point));
   CHECK(valley.point == ps::supremum(ps::Box<double>::everywhere(5), rosenbrock).point);
-  const auto hurried = ps::supremum(ps::Box<double>::everywhere(5), rosenbrock, {}, {.max_evaluations = 100});
+  const auto hurried =
+      ps::supremum(ps::Box<double>::everywhere(5), rosenbrock, {}, {.max_evaluations = 100});
   CHECK(hurried.status == ps::SearchStatus::out_of_budget);
   CHECK(hurried.evaluations < 300);
 
@@ -33,7 +34,8 @@ TEST_CASE("supremum: valleys, other hills, faces and scales") {
   CHECK(ps::supremum(ps::Interval<double>{}, hills, {}, {.samples = 0}).lower_bound == -1);
 
   const ps::NormalInverseGamma<double> far(1e9, 1e-12, 2, 2e-12);
-  const auto found = ps::supremum(far.domain(), [&](const Eigen::Vector2d& x) { return far.log(x); });
+  const auto found =
+      ps::supremum(far.domain(), [&](const Eigen::Vector2d& x) { return far.log(x); });
   CHECK(found.converged());
   CHECK(found.lower_bound > -1e-9);
   CHECK_ERROR(std::domain_error, "lower <= upper", ps::supremum(ps::Interval{1.0, 0.0}, hills));
@@ -41,7 +43,8 @@ TEST_CASE("supremum: valleys, other hills, faces and scales") {
 
 TEST_CASE("normalise: a callable on a box") {
   const ps::Box<double> box{vector_of({0, 0}), vector_of({1, 2})};
-  const auto result = ps::normalise(box, [](const Eigen::VectorXd& x) { return 3 + x[0] - std::pow(x[1] - 1.5, 2); });
+  const auto result = ps::normalise(
+      box, [](const Eigen::VectorXd& x) { return 3 + x[0] - std::pow(x[1] - 1.5, 2); });
   CHECK(relative_error(result.log_normaliser.lower_bound, 4) < 1e-15);
   CHECK(relative_error(result.function.log(vector_of({0.5, 1})), -0.75) < 1e-14);
   CHECK(result.function(vector_of({2, 1})) == 0);
@@ -74,12 +77,15 @@ TEST_CASE("between families: product and minimum") {
   const auto both = ps::minimum(f, g);
   CHECK(relative_error(both.log_normaliser.lower_bound, std::log(0.25)) < 1e-9);
   CHECK(relative_error(ps::cut(both.function, 0.5).upper, 0.875) < 1e-9);
-  CHECK_ERROR(std::domain_error, "product: total conflict", ps::product(f, Trapezoid::interval(2, 3)));
-  CHECK_ERROR(std::domain_error, "minimum: total conflict", ps::minimum(f, Trapezoid::interval(1, 3)));
+  CHECK_ERROR(std::domain_error, "product: total conflict",
+              ps::product(f, Trapezoid::interval(2, 3)));
+  CHECK_ERROR(std::domain_error, "minimum: total conflict",
+              ps::minimum(f, Trapezoid::interval(1, 3)));
 
   // With precisions P and 4 P, the two meet two thirds of the way along the line between the means.
   const Eigen::MatrixXd precision{{2, 1}, {1, 3}};
   const ps::MultivariateNormal<double> a(vector_of({0, 0}), precision);
   const auto b = ps::temper(ps::MultivariateNormal<double>(vector_of({3, -1.5}), precision), 4);
-  CHECK(relative_error(ps::minimum(a, b).log_normaliser.lower_bound, a.log(vector_of({2, -1}))) < 1e-8);
+  CHECK(relative_error(ps::minimum(a, b).log_normaliser.lower_bound, a.log(vector_of({2, -1}))) <
+        1e-8);
 }

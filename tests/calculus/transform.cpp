@@ -19,8 +19,9 @@ using NumberMap = double (*)(double);
 
 TEST_CASE("image: a bijection has no Jacobian") {
   const ps::Gamma f(3.0, 2.0);
-  const auto of_log = ps::image(f, ps::Bijection{[](double x) { return std::log(x); },
-                                                 [](double y) { return std::exp(y); }, ps::Interval<double>{}});
+  const auto of_log =
+      ps::image(f, ps::Bijection{[](double x) { return std::log(x); },
+                                 [](double y) { return std::exp(y); }, ps::Interval<double>{}});
   CHECK(of_log.mode() == std::log(1.5));
   CHECK(relative_error(of_log(std::log(4)), f(4)) < 1e-14);
   CHECK(relative_error(ps::cut(of_log, 0.2).lower, std::log(ps::cut(f, 0.2).lower)) < 1e-14);
@@ -44,12 +45,15 @@ TEST_CASE("image: linear maps of a normal") {
   using F = ps::MultivariateNormal<double>;
   const Eigen::MatrixXd covariance{{2, 1, 0}, {1, 3, 1}, {0, 1, 1}}, a{{1, 1, 0}, {0, 2, -1}};
   const F f = F::from_covariance(vector_of({1, 2, 3}), covariance);
-  const F moved = ps::image(f, ps::Linear(a).with_offset(vector_of({1, 0})).with_noise(Eigen::MatrixXd{{1, 0}, {0, 0}}));
+  const F moved = ps::image(
+      f, ps::Linear(a).with_offset(vector_of({1, 0})).with_noise(Eigen::MatrixXd{{1, 0}, {0, 0}}));
   CHECK(moved.mean() == vector_of({4, 1}));
   CHECK(matrix_error(moved.covariance(), Eigen::MatrixXd{{8, 7}, {7, 9}}) < 1e-14);
-  CHECK(matrix_error(ps::marginal(f, Eigen::VectorXi{{2, 1}}).covariance(), Eigen::MatrixXd{{1, 1}, {1, 3}}) < 1e-14);
+  CHECK(matrix_error(ps::marginal(f, Eigen::VectorXi{{2, 1}}).covariance(),
+                     Eigen::MatrixXd{{1, 1}, {1, 3}}) < 1e-14);
   CHECK(relative_error(ps::marginal(f, 1).variance(), 3) < 1e-14);
-  CHECK_ERROR(std::domain_error, "reaches 1 of 2 dimensions", ps::image(f, ps::Linear(Eigen::MatrixXd{{1, 1, 0}, {3, 3, 0}})));
+  CHECK_ERROR(std::domain_error, "reaches 1 of 2 dimensions",
+              ps::image(f, ps::Linear(Eigen::MatrixXd{{1, 1, 0}, {3, 3, 0}})));
 
   // Of random precisions of every rank, against a search of the pre-image.
   testing::Draws draws;
@@ -61,20 +65,27 @@ TEST_CASE("image: linear maps of a normal") {
     const F exact = ps::image(g, ps::Linear(b));
     CHECK(exact.rank() == std::max<Index>(rank - 1, 0));
     const Eigen::VectorXd y = exact.mean() + vector_of({0.5, -0.25});
-    const VectorMap apply = [&](const Eigen::VectorXd& x) -> Eigen::VectorXd { return b.lazyProduct(x); };
+    const VectorMap apply = [&](const Eigen::VectorXd& x) -> Eigen::VectorXd {
+      return b.lazyProduct(x);
+    };
     CHECK(relative_error(ps::image(g, apply, {.samples = 10})(y).lower_bound, exact(y)) < 1e-7);
     // What the precision knows survives the map that reads it out, despite rounding.
-    if (rank > 0) CHECK(ps::image(g, ps::Linear(Eigen::MatrixXd(root.leftCols(rank).transpose()))).rank() == rank);
+    if (rank > 0)
+      CHECK(ps::image(g, ps::Linear(Eigen::MatrixXd(root.leftCols(rank).transpose()))).rank() ==
+            rank);
   }
 }
 
 TEST_CASE("image: finite maps and merged classes") {
   const ps::FiniteMap<> map{Eigen::VectorXi{{2, 0, 2, 0}}, 3};
-  CHECK(matrix_error(ps::image(ps::Finite(vector_of({0.5, 1, 0.25, 0})), map).degrees(), vector_of({1, 0, 0.5})) < 1e-15);
+  CHECK(matrix_error(ps::image(ps::Finite(vector_of({0.5, 1, 0.25, 0})), map).degrees(),
+                     vector_of({1, 0, 0.5})) < 1e-15);
 
   const ps::Dirichlet f(vector_of({5, 3, 2.5, 1.5}));
   const auto merged = ps::image(f, ps::FiniteMap<>{Eigen::VectorXi{{0, 1, 2, 1}}, 3});
-  const VectorMap merge = [](const Eigen::VectorXd& p) { return vector_of({p[0], p[1] + p[3], p[2]}); };
+  const VectorMap merge = [](const Eigen::VectorXd& p) {
+    return vector_of({p[0], p[1] + p[3], p[2]});
+  };
   const Eigen::VectorXd q = vector_of({0.25, 0.5, 0.25});
   CHECK(relative_error(ps::image(f, merge, {.samples = 10})(q).lower_bound, merged(q)) < 1e-7);
   CHECK(ps::marginal(ps::Dirichlet(vector_of({1e12, 1e-12})), 0).failures() == 1e-12);
@@ -84,8 +95,11 @@ TEST_CASE("image: finite maps and merged classes") {
 
 TEST_CASE("NormalInverseGamma: the predictive is a supremum over both parameters") {
   const ps::NormalInverseGamma<double> f(0.3, 4, 3, 2);
-  const auto joint = [&](const Eigen::Vector2d& x) { return f.log(x) - (1.1 - x[0]) * (1.1 - x[0]) / (2 * x[1]); };
-  CHECK(relative_error(ps::supremum(f.domain(), joint).lower_bound, f.predictive().log(1.1)) < 1e-12);
+  const auto joint = [&](const Eigen::Vector2d& x) {
+    return f.log(x) - (1.1 - x[0]) * (1.1 - x[0]) / (2 * x[1]);
+  };
+  CHECK(relative_error(ps::supremum(f.domain(), joint).lower_bound, f.predictive().log(1.1)) <
+        1e-12);
 }
 
 TEST_CASE("image: a general map, by search") {
@@ -126,7 +140,8 @@ TEST_CASE("arithmetic by cuts") {
     CHECK(std::abs(ps::divide(f, g)(z) - best(false)) < 1e-9);
   }
   // Standard deviations add: 1 + 2.
-  CHECK(relative_error(ps::add(ps::Normal(1.0, 1.0), ps::Normal(2.0, 0.25)).log(303), -5000) < 1e-14);
+  CHECK(relative_error(ps::add(ps::Normal(1.0, 1.0), ps::Normal(2.0, 0.25)).log(303), -5000) <
+        1e-14);
   const ps::Gamma rate(3.0, 2.0);
   CHECK(relative_error(ps::divide(Trapezoid::interval(-1, -1), rate)(-0.25), rate(4)) < 1e-14);
   CHECK_ERROR(std::domain_error, "one side of 0", ps::divide(g, f));

@@ -36,10 +36,13 @@ std::map<std::string, double> worst_errors() {
       const Wide error = abs(Wide(actual) - expected) / std::max<Wide>(abs(expected), 1);
       double& entry = worst[family + ' ' + operation];
       const auto epsilons = static_cast<double>(error / Wide(std::numeric_limits<T>::epsilon()));
-      if (actual != expected) entry = std::isnan(epsilons) ? testing::inf : std::max(entry, epsilons);
+      if (actual != expected)
+        entry = std::isnan(epsilons) ? testing::inf : std::max(entry, epsilons);
     };
-    const ps::Vector<T> f = numbers<T>(row["f"]), g = numbers<T>(row["g"]), x = numbers<T>(row["x"]);
-    const auto measure = [&]<class F>(const F& first, const F& second, const typename F::Point& point) {
+    const ps::Vector<T> f = numbers<T>(row["f"]), g = numbers<T>(row["g"]),
+                        x = numbers<T>(row["x"]);
+    const auto measure = [&]<class F>(const F& first, const F& second,
+                                      const typename F::Point& point) {
       record("log", first.log(point));
       record("divergence", ps::max_divergence(first, second));
       if constexpr (ps::ScalarFunction<F>) {
@@ -51,7 +54,8 @@ std::map<std::string, double> worst_errors() {
     if (family == "gamma") measure_pair(ps::Gamma<T>(f[0], f[1]));
     if (family == "inverse_gamma") measure_pair(ps::InverseGamma<T>(f[0], f[1]));
     if (family == "beta") measure_pair(ps::Beta<T>(f[0], f[1]));
-    if (family == "student") measure(ps::Student<T>(f[0], f[1], f[2]), ps::Student<T>(g[0], g[1], g[2]), x[0]);
+    if (family == "student")
+      measure(ps::Student<T>(f[0], f[1], f[2]), ps::Student<T>(g[0], g[1], g[2]), x[0]);
     if (family == "dirichlet") measure(ps::Dirichlet<T>(f), ps::Dirichlet<T>(g), x);
     if (family == "nig") {
       using Nig = ps::NormalInverseGamma<T>;
@@ -63,7 +67,8 @@ std::map<std::string, double> worst_errors() {
 
 }  // namespace
 
-TEST_CASE_TEMPLATE("closed forms keep their digits on hard values", T, float, double, long double, Wide) {
+TEST_CASE_TEMPLATE("closed forms keep their digits on hard values", T, float, double, long double,
+                   Wide) {
   const auto worst = worst_errors<T>();
   CHECK(worst.size() == 19);
   for (const auto& entry : worst) CHECK_MESSAGE(entry.second < 16, entry.first);

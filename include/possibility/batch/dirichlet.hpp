@@ -34,9 +34,8 @@ class ClassWalk {
 
   /// A function from a step to the pack there, for the line at `row`.
   auto line(Index row) {
-    return [repeated = repeated_, tile = tile_, line = walk_.line(repeated_ ? 0 : row)](Index step) {
-      return repeated ? P(tile(0, step)) : line.load(step, 0);
-    };
+    return [repeated = repeated_, tile = tile_, line = walk_.line(repeated_ ? 0 : row)](
+               Index step) { return repeated ? P(tile(0, step)) : line.load(step, 0); };
   }
 
  private:
@@ -79,7 +78,8 @@ struct LeastWithEvidence {
 
   /// Whether `simd::Deficit` can take every x at this rate.
   [[nodiscard]] simd::Mask<T> suits(P rate) const {
-    return (rate == P(T(0))) | ((rate * value >= P(simd::Deficit<T>::least)) & (rate <= P(simd::Deficit<T>::most)));
+    return (rate == P(T(0))) |
+           ((rate * value >= P(simd::Deficit<T>::least)) & (rate <= P(simd::Deficit<T>::most)));
   }
 };
 
@@ -104,10 +104,12 @@ struct DirichletLog {
     sum = row_sum<D>(sum - pending.value());
 
     const auto on_simplex = simd::abs(row_sum<D>(mass.sum) - T(1)) <= P(T(simplex_tolerance));
-    const auto valid = on_simplex & simd::is_finite(total) & (simd::at_most(evidence.least, mass.least) == zero);
-    return valid_or_nan<T>(row_all<D, T>(valid),
-                           simd::select(row_all<D, T>(least.value > zero),
-                                        valid_or_nan<T>(row_all<D, T>(least.suits(total)), sum), P(-infinity<T>())));
+    const auto valid =
+        on_simplex & simd::is_finite(total) & (simd::at_most(evidence.least, mass.least) == zero);
+    return valid_or_nan<T>(
+        row_all<D, T>(valid),
+        simd::select(row_all<D, T>(least.value > zero),
+                     valid_or_nan<T>(row_all<D, T>(least.suits(total)), sum), P(-infinity<T>())));
   }
 
   template <KernelScalar T>
@@ -131,13 +133,15 @@ struct DirichletDivergence {
       g.add(beta);
       rest.add(alpha - beta);
     }
-    const P g_total = row_sum<D>(g.sum), rest_total = row_sum<D>(rest.sum), total = g_total + rest_total;
+    const P g_total = row_sum<D>(g.sum), rest_total = row_sum<D>(rest.sum),
+            total = g_total + rest_total;
     const P per_total = simd::select(total > zero, T(1) / total, zero);
     LeastWithEvidence<T> least;
     const auto start = [&](Index s) {
       const P alpha = fs(s), beta = gs(s), mode = alpha * per_total;
       least.add(alpha, mode);
-      return std::array{simd::Deficit<T>::at(beta, g_total, mode), simd::Deficit<T>::at(alpha - beta, rest_total, mode)};
+      return std::array{simd::Deficit<T>::at(beta, g_total, mode),
+                        simd::Deficit<T>::at(alpha - beta, rest_total, mode)};
     };
     P sum = zero;
     auto pending = start(0);
@@ -149,9 +153,10 @@ struct DirichletDivergence {
 
     const auto valid = simd::is_finite(total) & (simd::at_most(least_alpha, g.least) == zero);
     const auto suitable = least.suits(g_total) & least.suits(rest_total);
-    return valid_or_nan<T>(row_all<D, T>(valid),
-                           simd::select(row_all<D, T>(rest.least == zero),
-                                        valid_or_nan<T>(row_all<D, T>(suitable), sum), P(infinity<T>())));
+    return valid_or_nan<T>(
+        row_all<D, T>(valid),
+        simd::select(row_all<D, T>(rest.least == zero),
+                     valid_or_nan<T>(row_all<D, T>(suitable), sum), P(infinity<T>())));
   }
 
   template <KernelScalar T>
@@ -162,7 +167,7 @@ struct DirichletDivergence {
 
 template <class Formula, KernelScalar T, simd::Direction D>
 [[gnu::flatten]] void dirichlet_tile(MatrixView<const T> first, MatrixView<const T> second,
-                                     simd::PerRow<T>& results) {
+                                     T* results) {
   constexpr bool along = D == simd::Direction::along;
   ClassWalk<T, D> a(first), b(second);
   const Index steps = along ? simd::divide_up(first.cols(), simd::lanes<T>) : first.cols();
@@ -210,14 +215,15 @@ concept DirichletBatch = requires(const F& f) {
 /// log f at each row of `points`. f is a `Dirichlet` or `dirichlet_rows`.
 template <detail::DirichletBatch F, KernelMatrix Points>
 void log_possibility(const F& f, const Points& points, VectorView<typename F::Scalar> out) {
-  detail::dirichlet_batch<detail::DirichletLog, typename F::Scalar>("log_possibility", detail::alpha_rows(f), points, out);
+  detail::dirichlet_batch<detail::DirichletLog, typename F::Scalar>(
+      "log_possibility", detail::alpha_rows(f), points, out);
 }
 
 /// Dmax(f || g), row by row. Each is a `Dirichlet` or `dirichlet_rows`.
 template <detail::DirichletBatch F, detail::DirichletBatch G>
 void max_divergences(const F& f, const G& g, VectorView<typename F::Scalar> out) {
-  detail::dirichlet_batch<detail::DirichletDivergence, typename F::Scalar>("max_divergences", detail::alpha_rows(f),
-                                                          detail::alpha_rows(g), out);
+  detail::dirichlet_batch<detail::DirichletDivergence, typename F::Scalar>(
+      "max_divergences", detail::alpha_rows(f), detail::alpha_rows(g), out);
 }
 
 }  // namespace possibility

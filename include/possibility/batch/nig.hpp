@@ -16,15 +16,16 @@ Rows<NormalInverseGamma<T>> nig_rows(const Parameters& parameters) {
 
 namespace detail {
 
-/// The columns of the rows from `row` on, for 2 or 4 columns. Lanes beyond the matrix hold 1.
+/// The first `count` packs of each of the 2 or 4 columns. Lanes beyond the matrix hold 1.
 template <std::size_t Columns, KernelScalar T>
-simd::Packs<T, Columns> load_columns(MatrixView<const T> m, Index row) {
+void load_columns(MatrixView<const T> m, Index count, simd::Packs<T, Columns>* out) {
   constexpr Index w = simd::lanes<T>;
-  simd::Packs<T, Columns> packs;
-  if (m.rowStride() == 0) {
-    simd::unrolled<Columns>([&](auto k) { packs[k] = simd::Pack<T>(m(0, k)); });
-  } else if (m.rowStride() == Columns && m.colStride() == 1 && row + w <= m.rows()) {
-    simd::unrolled<Columns>([&](auto k) { packs[k] = simd::load(&m(row, 0) + k * w); });
+  const bool dense = m.rowStride() == Columns && m.colStride() == 1;
+  const Index shuffled = dense ? std::min(count, m.rows() / w) : 0;
+  for (Index i = 0; i < shuffled; ++i) {
+    simd::Packs<T, Columns> packs;
+    simd::unrolled<Columns>(
+        [&](auto k) { packs[k] = simd::load(m.data() + (i * Columns + k) * w); });
     simd::unrolled<Columns / 2>([&](auto /*round*/) {
       const auto in = packs;
       simd::unrolled<Columns / 2>([&](auto k) {
@@ -32,11 +33,15 @@ simd::Packs<T, Columns> load_columns(MatrixView<const T> m, Index row) {
         packs[k + Columns / 2] = simd::shuffle<simd::PickUnzip<w, 1, 1>>(in[2 * k], in[2 * k + 1]);
       });
     });
-  } else {
-    simd::unrolled<Columns>(
-        [&](auto k) { packs[k] = simd::load(&m(row, k), m.rows() - row, m.rowStride(), T(1)); });
+    simd::unrolled<Columns>([&](auto k) { out[i][k] = packs[k]; });
   }
-  return packs;
+  for (Index k = 0; k < Index{Columns}; ++k) {
+    for (Index i = shuffled; i < count; ++i) {
+      out[i][k] = m.rowStride() == 0
+                      ? simd::Pack<T>(m(0, k))
+                      : simd::load(&m(i * w, k), m.rows() - i * w, m.rowStride(), T(1));
+    }
+  }
 }
 
 template <KernelScalar T>
@@ -58,18 +63,32 @@ NormalInverseGamma<T> nig_of(const Vector<T>& row) {
   return {row[0], row[1], row[2], row[3]};
 }
 
+/// `rest` plus the deficits, or `rest` alone where that is infinite or NaN.
+template <KernelScalar T, std::size_t Count>
+struct PendingSum {
+  simd::Pack<T> rest;
+  std::array<simd::Deficit<T>, Count> deficits;
+
+  [[nodiscard]] simd::Pack<T> value() const {
+    simd::Pack<T> sum = rest;
+    simd::unrolled<Count>([&](auto k) { sum += deficits[k].value(); });
+    return simd::select(simd::is_finite(rest), sum, rest);
+  }
+};
+
 struct NigLog {
   static constexpr std::size_t columns = 2;
+  static constexpr int sign = -1;
 
   template <KernelScalar T>
-  static simd::Pack<T> pack(const simd::Packs<T, 4>& f, const simd::Packs<T, 2>& point) {
-    using P = simd::Pack<T>;
+  static PendingSum<T, 1> start(const simd::Packs<T, 4>& f, const simd::Packs<T, 2>& point) {
     const auto& [gamma, nu, alpha, beta] = f;
     const auto& [mean, variance] = point;
-    const P precision = T(1) / variance, offset = mean - gamma;
-    const P m = beta * precision, deficit = simd::Deficit<T>(alpha, m, simd::mul_add(-m, variance, beta) * precision).value();
-    const P value = simd::mul_add(nu * offset * T(-0.5), offset * precision, P(T(0)) - deficit);
-    return valid_or_nan<T>(is_valid_nig(f) & (precision > P(T(0))) & suits_deficit(alpha, m) & simd::is_finite(value), value);
+    const simd::Pack<T> precision = T(1) / variance, offset = mean - gamma, m = beta * precision;
+    const simd::Pack<T> spread = (nu * T(0.5) * offset) * (offset * precision);
+    const auto ordinary = (precision > T(0)) & suits_deficit(alpha, m) & simd::is_finite(spread);
+    return {valid_or_nan<T>(is_valid_nig(f) & ordinary, spread),
+            {simd::Deficit<T>(alpha, m, simd::mul_add(-m, variance, beta) * precision)}};
   }
 
   template <KernelScalar T>
@@ -81,21 +100,23 @@ struct NigLog {
 /// As for the Dirichlet, the divergence is a sum of deficits at the mode of f.
 struct NigDivergence {
   static constexpr std::size_t columns = 4;
+  static constexpr int sign = 1;
 
   template <KernelScalar T>
-  static simd::Pack<T> pack(const simd::Packs<T, 4>& f, const simd::Packs<T, 4>& g) {
+  static PendingSum<T, 2> start(const simd::Packs<T, 4>& f, const simd::Packs<T, 4>& g) {
     using P = simd::Pack<T>;
     const P zero(T(0)), offset = f[0] - g[0], rest_nu = f[1] - g[1];
     const P shift = simd::select((g[1] == zero) | (offset == zero), zero,
-                                 f[1] * (g[1] / rest_nu) * offset * offset * T(0.5));
+                                 (f[1] * offset * offset * T(0.5)) * (g[1] / rest_nu));
     const P rest_alpha = f[2] - g[2], rest_beta = (f[3] - g[3]) - shift;
     const P precision = simd::select(f[3] > zero, f[2] / f[3], zero);
-    const P value = shift * precision + simd::Deficit<T>::at(g[2], g[3], precision).value() +
-                    simd::Deficit<T>::at(rest_alpha, rest_beta, precision).value();
- const auto suitable = suits_deficit(g[2], g[3] * precision) & suits_deficit(rest_alpha, rest_beta * precision);
-    return valid_or_nan<T>(is_valid_nig(f) & is_valid_nig(g),
-                           simd::select(is_valid_nig<T>({zero, rest_nu, rest_alpha, rest_beta}),
-                                        valid_or_nan<T>(suitable, value), P(infinity<T>())));
+    const auto ordinary =
+        suits_deficit(g[2], g[3] * precision) & suits_deficit(rest_alpha, rest_beta * precision);
+    const P rest = simd::select(is_valid_nig<T>({zero, rest_nu, rest_alpha, rest_beta}),
+                                valid_or_nan<T>(ordinary, shift * precision), P(infinity<T>()));
+    return {valid_or_nan<T>(is_valid_nig(f) & is_valid_nig(g), rest),
+            {simd::Deficit<T>::at(g[2], g[3], precision),
+             simd::Deficit<T>::at(rest_alpha, rest_beta, precision)}};
   }
 
   template <KernelScalar T>
@@ -104,12 +125,31 @@ struct NigDivergence {
   }
 };
 
+/// Few enough that a tile's buffers stay in the L1 cache.
+template <class T>
+inline constexpr Index nig_tile_rows = 1024 / sizeof(T);
+
+/// A row is one long chain of dependent steps. Cut into short loops, many rows overlap.
 template <class Formula, KernelScalar T>
-[[gnu::flatten]] void nig_tile(MatrixView<const T> first, MatrixView<const T> second,
-                               simd::PerRow<T>& results) {
-  for (Index row = 0; row < first.rows(); row += simd::lanes<T>) {
-    simd::store(&results[row], Formula::template pack<T>(load_columns<4>(first, row),
-                                                         load_columns<Formula::columns>(second, row)));
+[[gnu::flatten]] void nig_tile(MatrixView<const T> first, MatrixView<const T> second, T* results) {
+  constexpr Index w = simd::lanes<T>;
+  constexpr std::size_t most = nig_tile_rows<T> / w;
+  const Index count = simd::divide_up(first.rows(), w);
+  std::array<simd::Packs<T, 4>, most> f;
+  std::array<simd::Packs<T, Formula::columns>, most> x;
+  std::array<decltype(Formula::template start<T>(f[0], x[0])), most> pending;
+  load_columns(second, count, x.data());
+  if (first.rowStride() == 0) {
+    load_columns(first, 1, f.data());
+    const auto only = f[0];
+    for (Index i = 0; i < count; ++i) pending[i] = Formula::template start<T>(only, x[i]);
+  } else {
+    load_columns(first, count, f.data());
+    for (Index i = 0; i < count; ++i) pending[i] = Formula::template start<T>(f[i], x[i]);
+  }
+  for (Index i = 0; i < count; ++i) {
+    const simd::Pack<T> sum = pending[i].value();
+    simd::store(&results[i * w], Formula::sign > 0 ? sum : T(0) - sum);
   }
 }
 
@@ -119,7 +159,7 @@ void nig_batch(const char* where, MatrixView<const T> first, MatrixView<const T>
   check_shape(where, "the first argument", first, first.rows(), 4);
   check_shape(where, "the second argument", second, second.rows(), Formula::columns);
   PairedRows<T>(where, first, second, out)
-      .run(simd::max_tile_rows, &nig_tile<Formula, T>, &Formula::template exact<T>);
+      .run(nig_tile_rows<T>, &nig_tile<Formula, T>, &Formula::template exact<T>);
 }
 
 template <KernelScalar T>
@@ -143,7 +183,8 @@ concept NigBatch = requires(const F& f) {
 /// log f at each row (mean, variance) of `points`. f is a `NormalInverseGamma` or `nig_rows`.
 template <detail::NigBatch F, KernelMatrix Points>
 void log_possibility(const F& f, const Points& points, VectorView<typename F::Scalar> out) {
-  detail::nig_batch<detail::NigLog, typename F::Scalar>("log_possibility", detail::nig_parameters(f), points, out);
+  detail::nig_batch<detail::NigLog, typename F::Scalar>("log_possibility",
+                                                        detail::nig_parameters(f), points, out);
 }
 
 /// Dmax(f || g), row by row. Each is a `NormalInverseGamma` or `nig_rows`.

@@ -6,7 +6,10 @@
 
 #include <possibility/detail/check.hpp>
 #include <possibility/simd/deficit.hpp>
+#include <possibility/simd/streams.hpp>
 #include <possibility/simd/walk.hpp>
+
+#include <atomic>
 
 namespace possibility {
 
@@ -30,6 +33,8 @@ template <KernelScalar T>
 class PairedRows {
  public:
   using View = MatrixView<const T>;
+  using Kernel = void (*)(View, View, T*);
+  using Exact = T (*)(const Vector<T>&, const Vector<T>&);
 
   PairedRows(const char* where, View first, View second, VectorView<T> out)
       : where_(where), first_(repeated(first, out)), second_(repeated(second, out)), out_(out) {
@@ -39,22 +44,22 @@ class PairedRows {
     }
   }
 
-  /// `kernel(first, second, results)` takes a tile of each matrix. `exact(first, second)` takes a
-  /// row of each, where the kernel gave NaN.
-  void run(Index tile_rows, FunctionRef<void(View, View, simd::PerRow<T>&)> kernel,
-           FunctionRef<T(const Vector<T>&, const Vector<T>&)> exact) const {
-    const simd::RowJob<T> job{.rows = out_.size(), .tile_rows = tile_rows, .work_per_row = first_.cols()};
-    const auto totals = simd::drive_rows<T, 1>(job, [&](simd::Tile<T, 1>& tile) {
-      simd::PerRow<T>& results = tile.results[0];
-      kernel(first_.middle_rows(tile.first, tile.count), second_.middle_rows(tile.first, tile.count), results);
-      // An infinite value is an answer here, so the driver sees only whether each is NaN.
-      for (Index i = 0; i < tile.count; i += simd::lanes<T>) {
-        const simd::Pack<T> value = simd::load(&results[i], tile.count - i);
-        simd::store(&out_[tile.first + i], value, tile.count - i, out_.innerStride());
-        simd::store(&results[i], simd::at_most(simd::abs(value), simd::Pack<T>(T(0))));
+  /// `kernel(first, second, results)` takes a tile of each matrix, and writes whole packs.
+  /// `exact(first, second)` takes a row of each, where the kernel gave NaN. There are no weights
+  /// and no reduction, so the tiles go straight to the threads.
+  void run(Index tile_rows, Kernel kernel, Exact exact) const {
+    const Index rows = out_.size(), tiles = simd::divide_up(rows, tile_rows);
+    const Index parts = simd::threads_for_stream(rows * first_.cols(), simd::available_threads());
+    std::atomic<bool> marked = false;
+    simd::parallel_for(parts, parts, [&](Index part, int /*worker*/) {
+      const simd::Range range = simd::share(tiles, part, parts);
+      for (Index tile = range.first; tile < range.first + range.count; ++tile) {
+        const Index row = tile * tile_rows;
+        if (!run_tile(row, std::min(tile_rows, rows - row), kernel)) marked = true;
       }
     });
-    for (Index i = totals.failed_row; i >= 0 && i < out_.size(); ++i) {
+    if (!marked) return;
+    for (Index i = 0; i < rows; ++i) {
       if (std::isnan(out_[i])) settle(i, exact);
     }
   }
@@ -68,7 +73,20 @@ class PairedRows {
     return Vector<T>::NullaryExpr(m.cols(), [&](Index k) { return m(row, k); });
   }
 
-  void settle(Index row, FunctionRef<T(const Vector<T>&, const Vector<T>&)> exact) const {
+  /// False if any result is NaN.
+  bool run_tile(Index row, Index count, Kernel kernel) const {
+    simd::PerRow<T> buffer;
+    const bool direct = out_.innerStride() == 1 && count % simd::lanes<T> == 0;
+    T* results = direct ? &out_[row] : buffer.data();
+    kernel(first_.middle_rows(row, count), second_.middle_rows(row, count), results);
+    if (!direct) simd::write_rows(buffer, row, count, out_);
+    // The results have one sign, so only a NaN among them makes their sum NaN.
+    simd::Pack<T> sum(T(0));
+    for (Index i = 0; i < count; i += simd::lanes<T>) sum += simd::load(results + i, count - i);
+    return !std::isnan(simd::sum_lanes(sum));
+  }
+
+  void settle(Index row, Exact exact) const {
     try {
       out_[row] = exact(row_of(first_, row), row_of(second_, row));
     } catch (const std::domain_error& error) {

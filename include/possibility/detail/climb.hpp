@@ -50,7 +50,8 @@ class Climber {
     check_at_least("SearchOptions", "samples", options.samples, 0);
     check_at_least("SearchOptions", "restarts", options.restarts, 0);
     check_at_least("SearchOptions", "max_evaluations", options.max_evaluations, 1);
-    reach_ = {box.lower.cwiseMax(-far).cwiseMin(box.upper), box.upper.cwiseMin(far).cwiseMax(box.lower)};
+    reach_ = {box.lower.cwiseMax(-far).cwiseMin(box.upper),
+              box.upper.cwiseMin(far).cwiseMax(box.lower)};
   }
 
   [[nodiscard]] Index evaluations() const { return evaluations_; }
@@ -125,7 +126,9 @@ class Climber {
     return std::max(epsilon<T>() * std::abs(x), std::numeric_limits<T>::denorm_min());
   }
 
-  [[nodiscard]] bool finished(const Peak<T>& peak) const { return peak.value == inf || exhausted(); }
+  [[nodiscard]] bool finished(const Peak<T>& peak) const {
+    return peak.value == inf || exhausted();
+  }
 
   /// How much a step in coordinate k loses, in the better of the ways that the box leaves open.
   T drop(const Peak<T>& from, Index k, T step) {
@@ -141,9 +144,10 @@ class Climber {
 
   /// Beside a pole, each factor of 32 in distance loses about as much as the last. Beside a smooth
   /// peak or a kink it loses far more, and beyond a jump nothing.
-  bool is_pole(const Peak<T>& peak, Index k) {
+  bool is_pole(Peak<T> peak, Index k) {
+    const bool escaped = std::abs(peak.x[k]) > far / 2;
+    if (escaped) peak.x[k] = std::copysign(far, peak.x[k]);  // Only the way back is then open.
     const T size = std::abs(peak.x[k]);
-    const bool escaped = size > far / 2;
     const T unit = size < 1 / far / far ? std::max(size, resolution(0)) : resolution(size);
     const T first = drop(peak, k, escaped ? size - size / 32 : 32 * unit);
     const T second = drop(peak, k, escaped ? size - size / 1024 : 1024 * unit);
@@ -183,7 +187,9 @@ class Climber {
     for (Index k = 0; k < size; ++k) {
       axes.emplace_back(Vector<T>::Unit(size, k) * (1 + std::abs(peak.x[k])) / 8);
     }
-    const auto gained = [&](const Peak<T>& from) { return peak.value > from.value + noise(peak.value); };
+    const auto gained = [&](const Peak<T>& from) {
+      return peak.value > from.value + noise(peak.value);
+    };
     for (bool polishing = false; peak.value > -inf && !finished(peak);) {
       const Peak<T> before = peak;
       std::vector<Vector<T>> conjugate;
@@ -210,7 +216,8 @@ class Climber {
     T most = 0;
     for (Index k = 0; k < x.size(); ++k) {
       if (direction[k] == 0) continue;
-      most = std::max(most, ((direction[k] > 0 ? reach_.upper : reach_.lower)[k] - x[k]) / direction[k]);
+      most = std::max(most,
+                      ((direction[k] > 0 ? reach_.upper : reach_.lower)[k] - x[k]) / direction[k]);
     }
     return most;
   }
@@ -263,10 +270,12 @@ class Climber {
         return fall < far ? std::max(fall, -far) : far * (1 + std::abs(share - inside));
       };
       std::uintmax_t iterations = 100;
-      boost::math::tools::brent_find_minima(cost, T(0), T(1), std::numeric_limits<T>::digits, iterations);
+      boost::math::tools::brent_find_minima(cost, T(0), T(1), std::numeric_limits<T>::digits,
+                                            iterations);
     }
     // A direction along which nothing changes keeps its length, or it would overflow.
-    if (const T next = std::max(std::abs(best), step / 16); moves(next) && (loss > 0 || best != 0)) {
+    if (const T next = std::max(std::abs(best), step / 16);
+        moves(next) && (loss > 0 || best != 0)) {
       direction *= next;
     }
   }

@@ -52,10 +52,12 @@ T gamma_agreement(const GammaWeights<T>& f, const GammaWeights<T>& g) {
 /// Dmax(f || g), given their difference `rest`. Unless g is near f that has been rounded, so the
 /// excess, which is sensitive to it, then comes from f itself.
 template <Real T>
-T gamma_divergence(const GammaWeights<T>& f, const GammaWeights<T>& g, const GammaWeights<T>& rest) {
+T gamma_divergence(const GammaWeights<T>& f, const GammaWeights<T>& g,
+                   const GammaWeights<T>& rest) {
   if (f.rate == T(0)) return T(0);
   const GammaWeights<T>& exact = rest.rate < f.rate / T(4) ? rest : f;
-  return T(0) - gamma_agreement(g, rest, cross_difference(g.rate, exact.shape, exact.rate, g.shape, f.rate));
+  return T(0) - gamma_agreement(g, rest,
+                                cross_difference(g.rate, exact.shape, exact.rate, g.shape, f.rate));
 }
 
 /// Whether x^shape exp(-rate x) is bounded for x > 0.

@@ -39,8 +39,8 @@ T last_inside(FunctionRef<T(const T&)> margin, const T& start, const T& end) {
     return b - a <= T(2) * epsilon<T>() * std::min(abs_of(a), abs_of(b)) + least;
   };
   std::uintmax_t iterations = 100000;  // Each few halve the bracket at worst.
-  const auto bracket = boost::math::tools::toms748_solve(signed_margin, std::min(inside, outside),
-                                                         std::max(inside, outside), close, iterations);
+  const auto bracket = boost::math::tools::toms748_solve(
+      signed_margin, std::min(inside, outside), std::max(inside, outside), close, iterations);
   return inside < outside ? bracket.first : bracket.second;
 }
 

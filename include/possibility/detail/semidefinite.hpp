@@ -44,7 +44,8 @@ struct Semidefinite {
         const T left = abs_of(m(i, j));
         if (left > residual * row_unit * column_unit) residual = left / (row_unit * column_unit);
         // A rounding error here would make a known direction look free.
-        if (abs_of(null(i, j)) * row_unit < derived_tolerance(size) * column_unit) null(i, j) = T(0);
+        if (abs_of(null(i, j)) * row_unit < derived_tolerance(size) * column_unit)
+          null(i, j) = T(0);
       }
     }
   }
