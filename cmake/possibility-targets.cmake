@@ -1,6 +1,6 @@
 # Defines the library's targets, in the source tree and in an installed copy alike:
 #   possibility::possibility  Eigen, xsimd and, where it is found, OpenMP
-#   possibility::io           adds zlib, for the headers in io/
+#   possibility::io           adds zlib and nlohmann-json, for the headers in io/
 #   possibility::special      adds Boost.Math's headers, for cuts, quantiles and searches
 # A component exists when its dependencies are found. Sets possibility_NOT_FOUND_MESSAGE when the
 # core's are missing. Eigen and xsimd are found unversioned, as each accepts only its own major.
@@ -34,7 +34,8 @@ function(possibility_define_targets include_dir)
   endif()
 
   find_package(ZLIB QUIET)
-  possibility_define_component(io ZLIB::ZLIB)
+  find_package(nlohmann_json QUIET)
+  possibility_define_component(io ZLIB::ZLIB nlohmann_json::nlohmann_json)
   find_package(Boost 1.74 QUIET CONFIG)
   possibility_define_component(special Boost::headers)
 endfunction()

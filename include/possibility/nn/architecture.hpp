@@ -39,6 +39,7 @@ struct WeightOptions {
 };
 
 struct LayerSpec {
+  /// Checkpoints store these numbers, so new kinds go at the end.
   enum class Kind {
     dense,
     conv,

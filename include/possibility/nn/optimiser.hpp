@@ -33,6 +33,7 @@ struct Sgd {
   bool nesterov = false;
 };
 
+/// Checkpoints store the index of the optimiser and of the schedule, so new ones go at the end.
 using Optimiser = std::variant<Adam, AdamW, Sgd>;
 
 enum class Schedule {

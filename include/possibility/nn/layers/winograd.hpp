@@ -111,11 +111,11 @@ struct Transform {
     for (Index x = 0; x < Index{Cols}; ++x) {
       simd::Packs<T, Cols> column;
       simd::unrolled<Cols>([&](auto y) { column[y] = get(y, x); });
-      const auto expanded = expand(column);
+      auto expanded = expand(column);
       simd::unrolled<N>([&](auto y) { half[y][x] = expanded[y]; });
     }
     for (const auto& row : half) {
-      const auto expanded = expand(row);
+      auto expanded = expand(row);
       simd::unrolled<N>([&](auto x) {
         simd::store(out, expanded[x]);
         out += stride;
@@ -133,11 +133,11 @@ struct Transform {
         row[x] = simd::load(in);
         in += stride;
       });
-      const auto contracted = contract(row);
+      auto contracted = contract(row);
       simd::unrolled<Cols>([&](auto x) { half[x][y] = contracted[x]; });
     }
     for (Index x = 0; x < Index{Cols}; ++x) {
-      const auto column = contract(half[x]);
+      auto column = contract(half[x]);
       simd::unrolled<Cols>([&](auto y) { put(y, x, column[y]); });
     }
   }

@@ -1,0 +1,202 @@
+#pragma once
+
+// safetensors: the length of a JSON header as 8 little-endian bytes, the header, then the tensors'
+// bytes, row-major and with no gaps.
+
+#include <possibility/io/file.hpp>
+
+#include <nlohmann/json.hpp>
+
+#include <bit>
+#include <cstring>
+#include <fstream>
+#include <map>
+#include <vector>
+
+namespace possibility::io {
+
+static_assert(std::endian::native == std::endian::little, "safetensors is little-endian");
+
+using Metadata = std::map<std::string, std::string>;
+
+inline constexpr std::uint64_t max_safetensors_header = 16 << 20;
+
+/// Collects tensors of float or double, and writes them as one file.
+class SafetensorsWriter {
+ public:
+  Metadata metadata;
+
+  template <class T>
+  requires std::same_as<T, float> || std::same_as<T, double>
+  void add(const std::string& name, const std::vector<Index>& shape, const std::vector<T>& values) {
+    Index size = 1;
+    for (const Index extent : shape) size *= extent;
+    detail::check_size("safetensors", name.c_str(), std::ssize(values), size);
+    if (header_.contains(name)) detail::bad_value("safetensors", name, " is added twice");
+    const std::size_t begin = bytes_.size();
+    bytes_.append(reinterpret_cast<const char*>(values.data()), values.size() * sizeof(T));
+    header_[name] = {{"dtype", sizeof(T) == 4 ? "F32" : "F64"},
+                     {"shape", shape},
+                     {"data_offsets", {begin, bytes_.size()}}};
+  }
+
+  /// Replaces the file whole, or leaves it as it was.
+  void save(const std::filesystem::path& path) const {
+    nlohmann::json header = header_;
+    header["__metadata__"] = metadata;
+    std::string text = header.dump();
+    text.resize((text.size() + 7) / 8 * 8, ' ');
+    const std::uint64_t size = text.size();
+    if (size > max_safetensors_header)
+      throw FileError(path, "the header would pass the limit of ", max_safetensors_header,
+                      " bytes");
+    AtomicFile file(path);
+    file.write({reinterpret_cast<const char*>(&size), sizeof size});
+    file.write(text);
+    file.write(bytes_);
+    file.commit();
+  }
+
+ private:
+  nlohmann::json header_ = nlohmann::json::object();
+  std::string bytes_;
+};
+
+/// Checks a file's header against its size on opening, and reads tensors on demand. Everything
+/// that is wrong with the file is a `FileError`.
+class SafetensorsReader {
+ public:
+  struct Entry {
+    std::string type;
+    std::vector<Index> shape;
+    std::uint64_t begin;
+    std::uint64_t end;
+  };
+
+  explicit SafetensorsReader(const std::filesystem::path& path)
+      : path_(path), file_(path, std::ios::binary) {
+    if (!file_) throw FileError::from_errno(path);
+    std::error_code error;
+    const std::uint64_t file_size = std::filesystem::file_size(path, error);
+    if (error) throw FileError(path, error.message());
+    std::uint64_t size = 0;
+    read_bytes(0, &size, sizeof size);
+    if (size > max_safetensors_header) {
+      throw FileError(path, "not a safetensors file, or its header passes the limit of ",
+                      max_safetensors_header, " bytes");
+    }
+    start_ = sizeof size + size;
+    if (start_ > file_size) throw FileError(path, "truncated in its header");
+    std::string text(size, ' ');
+    read_bytes(sizeof size, text.data(), size);
+    try {
+      parse(text);
+    } catch (const nlohmann::json::exception& cause) {
+      throw FileError(path, "the safetensors header is damaged: ", cause.what());
+    }
+    check_coverage(file_size - start_);
+  }
+
+  [[nodiscard]] const std::filesystem::path& path() const { return path_; }
+  [[nodiscard]] const Metadata& metadata() const { return metadata_; }
+  [[nodiscard]] const std::map<std::string, Entry>& entries() const { return entries_; }
+
+  /// The values of a tensor of F16, BF16, F32 or F64, which must have the given shape.
+  template <class T>
+  std::vector<T> read(const std::string& name, const std::vector<Index>& shape) {
+    const auto found = entries_.find(name);
+    if (found == entries_.end()) throw FileError(path_, "it has no tensor ", name);
+    const Entry& entry = found->second;
+    if (entry.shape != shape) {
+      throw FileError(path_, name, " has the shape ", nlohmann::json(entry.shape), "; expected ",
+                      nlohmann::json(shape));
+    }
+    if (entry.type == "F32") return convert<T, float>(name, entry);
+    if (entry.type == "F64") return convert<T, double>(name, entry);
+    if (entry.type == "F16") return convert<T, Eigen::half>(name, entry);
+    if (entry.type == "BF16") return convert<T, Eigen::bfloat16>(name, entry);
+    throw FileError(path_, name, " has the type ", entry.type, "; expected F16, BF16, F32 or F64");
+  }
+
+  /// Parses JSON that came from this file, such as a value of its metadata.
+  [[nodiscard]] nlohmann::json parse_json(const std::string& text, int max_depth) const {
+    return nlohmann::json::parse(text, [&](int depth, auto /*event*/, const auto& /*value*/) {
+      if (depth > max_depth)
+        throw FileError(path_, "the header nests deeper than ", max_depth, " levels");
+      return true;
+    });
+  }
+
+ private:
+  void read_bytes(std::uint64_t offset, void* out, std::uint64_t size) {
+    file_.seekg(static_cast<std::streamoff>(offset));
+    if (!file_.read(static_cast<char*>(out), static_cast<std::streamsize>(size)))
+      throw FileError(path_, "truncated");
+  }
+
+  void parse(const std::string& text) {
+    const nlohmann::json header = parse_json(text, 3);
+    for (const auto& [name, value] : header.get_ref<const nlohmann::json::object_t&>()) {
+      if (name == "__metadata__") {
+        if (!value.is_null()) metadata_ = value.get<Metadata>();
+        continue;
+      }
+      const auto counts = [&, &tensor = name](const nlohmann::json& list) {
+        std::vector<Index> numbers;
+        for (const auto& number : list.get_ref<const nlohmann::json::array_t&>()) {
+          if (!number.is_number_unsigned() || number.get<std::uint64_t>() >> 62 != 0) {
+            throw FileError(path_, tensor, " has the size or offset ", number,
+                            "; expected a count");
+          }
+          numbers.push_back(number.get<Index>());
+        }
+        return numbers;
+      };
+      const std::vector<Index> offsets = counts(value.at("data_offsets"));
+      if (offsets.size() != 2 || offsets[0] > offsets[1])
+        throw FileError(path_, name, " has damaged data_offsets");
+      entries_[name] = {value.at("dtype").get<std::string>(), counts(value.at("shape")),
+                        static_cast<std::uint64_t>(offsets[0]),
+                        static_cast<std::uint64_t>(offsets[1])};
+    }
+  }
+
+  void check_coverage(std::uint64_t available) const {
+    std::vector<std::pair<std::uint64_t, std::uint64_t>> runs;
+    runs.reserve(entries_.size());
+    for (const auto& [name, entry] : entries_) runs.emplace_back(entry.begin, entry.end);
+    std::sort(runs.begin(), runs.end());
+    std::uint64_t covered = 0;
+    for (const auto& [begin, end] : runs) {
+      if (begin != std::exchange(covered, end))
+        throw FileError(path_, "its tensors overlap or leave a gap");
+    }
+    if (covered != available) {
+      throw FileError(path_, covered > available ? "truncated: " : "", "it holds ", available,
+                      " bytes of tensors; its header says ", covered);
+    }
+  }
+
+  template <class T, class Stored>
+  std::vector<T> convert(const std::string& name, const Entry& entry) {
+    double count = 1;  // Cannot wrap around, and is exact for any real size.
+    for (const Index extent : entry.shape) count *= static_cast<double>(extent);
+    const std::uint64_t bytes = entry.end - entry.begin;
+    if (count * sizeof(Stored) != static_cast<double>(bytes))
+      throw FileError(path_, name, " takes ", bytes, " bytes, which its shape and type do not");
+    std::vector<Stored> stored(bytes / sizeof(Stored));
+    read_bytes(start_ + entry.begin, stored.data(), bytes);
+    std::vector<T> values(stored.size());
+    std::transform(stored.begin(), stored.end(), values.begin(),
+                   [](Stored x) { return static_cast<T>(x); });
+    return values;
+  }
+
+  std::filesystem::path path_;
+  std::ifstream file_;
+  std::uint64_t start_ = 0;
+  Metadata metadata_;
+  std::map<std::string, Entry> entries_;
+};
+
+}  // namespace possibility::io

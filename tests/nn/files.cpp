@@ -1,0 +1,177 @@
+// io/weights.hpp and io/checkpoint.hpp. They are tested here, where the layers are compiled anyway.
+
+#include <possibility/io/checkpoint.hpp>
+#include <possibility/loss/dappr.hpp>
+
+#include "support/files.hpp"
+#include "support/testing.hpp"
+
+namespace nn = possibility::nn;
+namespace io = possibility::io;
+
+namespace {
+
+const std::filesystem::path reference_folder = POSSIBILITY_TEST_DIR "/reference";
+const nn::Shape small_input(15, 8, 2);
+
+/// The network of tests/reference/make_networks.py.
+nn::Layers small_layers() {
+  using namespace nn;
+  return {conv(4, 3, {.padding = 1}),
+          batch_norm(),
+          relu(),
+          max_pool(2),
+          residual({conv(5, 3, {.stride = 2, .padding = 1, .bias = false})},
+                   {conv(5, 1, {.stride = 2})}),
+          relu(),
+          average_pool(2),
+          flatten(),
+          dense(3)};
+}
+
+/// The relative errors of the outputs and of the whole gradient.
+template <class T>
+std::array<double, 2> errors_against_pytorch(const std::filesystem::path& stem, nn::Shape input,
+                                             nn::Layers layers) {
+  for (nn::LayerSpec& layer : layers) layer.rate = 0;
+  nn::Network<T> network(input, layers);
+  io::load_weights(stem.string() + ".safetensors", network);
+  io::SafetensorsReader file(stem.string() + ".case.safetensors");
+  const auto matrix = [&](const char* name, Index cols) -> ps::RowMatrix<T> {
+    return ps::RowMatrix<T>::Map(file.read<T>(name, {8, cols}).data(), 8, cols);
+  };
+  const Index classes = network.output().size();
+  const ps::RowMatrix<T> inputs = matrix("inputs", input.size());
+  nn::Backpropagation<T> backpropagate(network);
+  const double trained =
+      backpropagate({inputs.data(), 8, inputs.cols()}, [&](const auto& outputs, auto& gradient) {
+        gradient = matrix("probe", classes);
+        return testing::matrix_error(outputs, matrix("trained", classes));
+      });
+  const ps::Vector<T> expected = io::read_tensors(file, "gradient.", network, false).parameters;
+  return {std::max(trained,
+                   testing::matrix_error(network.predict(inputs), matrix("predicted", classes))),
+          (backpropagate.gradient() - expected).norm() / expected.norm()};
+}
+
+struct SmallRun : testing::Scratch {
+  std::mt19937_64 random{1};
+  ps::RowMatrix<float> inputs =
+      testing::uniform_matrix<float>(10, small_input.size(), 0, 1, random);
+  Eigen::VectorXi labels = testing::random_labels(10, 3, random);
+  nn::Layers layers = [] {
+    nn::Layers all = small_layers();
+    all[7] = nn::dropout(0.25);
+    return all;
+  }();
+  nn::TrainOptions options{.epochs = 4,
+                           .batch_size = 4,
+                           .schedule = nn::Schedule::cosine,
+                           .augmentation = {.flip = true},
+                           .seed = 3};
+  nn::Network<float> network{small_input, layers};
+
+  /// The second epoch validates best.
+  void fit(nn::Trainer<float>& trainer, std::size_t pause_after = 0) const {
+    const auto done = [&] { return trainer.state().history.size(); };
+    trainer.fit(inputs, labels,
+                [](const auto& z, const auto& y, auto& g) { return ps::dappr_loss(z, y, g); },
+                {.validate = [&](const auto&) { return done() == 1 ? 0.0 : 1.0; },
+                 .on_epoch = [&](const auto&) { return done() != pause_after; }});
+  }
+};
+
+}  // namespace
+
+TEST_CASE_TEMPLATE("outputs and gradients match PyTorch's, from its own file", T, float, double) {
+  for (const double error :
+       errors_against_pytorch<T>(reference_folder / "small", small_input, small_layers())) {
+    CHECK(error < testing::by_precision<T>(1e-5, 1e-13));
+  }
+}
+
+TEST_CASE("whole networks match PyTorch's" *
+          doctest::skip(std::getenv("POSSIBILITY_PYTORCH_CASES") == nullptr)) {
+  const std::filesystem::path folder = std::getenv("POSSIBILITY_PYTORCH_CASES");
+  const auto check = [&](const std::string& name, nn::Shape input, const nn::Layers& layers) {
+    const auto wide = errors_against_pytorch<double>(folder / name, input, layers);
+    const auto single = errors_against_pytorch<float>(folder / name, input, layers);
+    MESSAGE(name, ": outputs and gradient in double ", wide[0], ", ", wide[1], "; in float ",
+            single[0], ", ", single[1]);
+    CHECK(std::max(wide[0], wide[1]) < 1e-11);
+    CHECK(single[0] < 1e-4);  // In float, a ReLU near 0 may switch, so the gradient has no bound.
+  };
+  check("convnet", {28, 28, 1}, nn::convnet(10));
+  check("vgg16", {32, 32, 3}, nn::vgg16(10));
+  check("resnet18", {32, 32, 3}, nn::resnet18(10));
+}
+
+TEST_CASE_FIXTURE(SmallRun,
+                  "weights come back whole, and a file for another network changes nothing") {
+  io::save_weights(folder / "weights", network);
+  nn::Network<float> other(small_input, layers, 9);
+  io::load_weights(folder / "weights", other);
+  CHECK(testing::matrix_error(other.weights().parameters, network.weights().parameters) == 0);
+
+  const auto load_into = [&](const nn::Layers& changed) {
+    nn::Network<float> target(small_input, changed, 9);
+    const Eigen::VectorXf before = target.weights().parameters;
+    const std::string message =
+        testing::message_of<io::FileError>([&] { io::load_weights(folder / "weights", target); });
+    CHECK(testing::matrix_error(target.weights().parameters, before) == 0);
+    return message.substr(message.find(": ") + 2);
+  };
+  layers.back() = nn::dense(4);
+  CHECK(load_into(layers) == "8.weight has the shape [3,10]; expected [4,10]");
+  layers.back() = nn::dense(3).named("head");
+  CHECK(load_into(layers) == "it has no tensor head.weight");
+  layers.pop_back();
+  CHECK(load_into(layers) == "the network has no place for its tensor 8.bias");
+
+  std::string bytes = testing::contents(folder / "weights");
+  bytes.replace(bytes.find("version\":\"1"), 11, "version\":\"2");
+  CHECK_ERROR(io::FileError, "format version is 2",
+              io::load_weights(write("newer", bytes), network));
+}
+
+TEST_CASE_FIXTURE(SmallRun, "a saved run resumes to the same bits") {
+  for (const nn::Optimiser optimiser :
+       {nn::Optimiser(nn::Adam{}), nn::Optimiser(nn::Sgd{.momentum = 0.9})}) {
+    options.optimiser = optimiser;
+    nn::Network<float> straight = network, paused = network, resumed(small_input, layers, 9);
+    nn::Trainer whole(straight, options), first(paused, options), second(resumed, options);
+    fit(whole);
+    fit(first, 3);
+    io::save_checkpoint(folder / "run", first, "data A");
+    CHECK_ERROR(io::FileError, "made with context = \"data A\"",
+                io::load_checkpoint(folder / "run", second, "data B"));
+    io::load_checkpoint(folder / "run", second, "data A");
+    fit(second);
+    CHECK(second.state().best_epoch == 1);
+    CHECK(second.state().history.back().loss == whole.state().history.back().loss);
+    CHECK(testing::matrix_error(second.state().optimiser.first, whole.state().optimiser.first) ==
+          0);
+    CHECK(testing::matrix_error(resumed.weights().parameters, straight.weights().parameters) == 0);
+    CHECK(testing::matrix_error(resumed.weights().statistics, straight.weights().statistics) == 0);
+  }
+  options.batch_size = 5;
+  nn::Trainer other(network, options);
+  CHECK_ERROR(io::FileError, "batch_size = 4, and this run has 5",
+              io::load_checkpoint(folder / "run", other, "data A"));
+}
+
+TEST_CASE_FIXTURE(SmallRun, "a checkpoint of format version 1 opens whole") {
+  const auto path = reference_folder / "checkpoint-1.safetensors";
+  nn::Trainer trainer(network, options);
+  io::load_checkpoint(path, trainer);
+  CHECK(trainer.state().optimiser.steps == 9);
+  CHECK(trainer.state().best_epoch == 1);
+  // Saved again, it holds the same tensors.
+  io::save_checkpoint(folder / "again", trainer);
+  io::SafetensorsReader before(path), after(folder / "again");
+  for (const auto& [name, entry] : before.entries()) {
+    CHECK_MESSAGE(before.read<double>(name, entry.shape) == after.read<double>(name, entry.shape),
+                  name);
+  }
+  io::load_weights(path, network);
+}
