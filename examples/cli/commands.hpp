@@ -9,6 +9,7 @@
 
 namespace cli {
 
+void add_demo(CLI::App& program);
 void add_verify(CLI::App& program);
 void add_mnist(CLI::App& reproduce);
 

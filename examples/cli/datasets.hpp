@@ -7,6 +7,8 @@
 
 #include "download.hpp"
 
+#include <CLI/CLI.hpp>
+
 #include <iostream>
 #include <map>
 #include <optional>
@@ -117,5 +119,14 @@ struct DataFolder {
     return path;
   }
 };
+
+inline void add_data_options(CLI::App& command, DataFolder& data) {
+  command.add_option("--data", data.root, "Folder that holds mnist/, kmnist/ and fashion-mnist/");
+  CLI::Option* download = command.add_flag("--download", data.download,
+                                           "Fetch the missing files and check their hashes");
+  command.add_option("--mirror", data.mirror, "Fetch URL/SET/FILE.gz, not from the sets' homes")
+      ->type_name("URL")
+      ->needs(download);
+}
 
 }  // namespace cli

@@ -7,6 +7,7 @@ int main(int argc, char** argv) {
   program.set_version_flag("--version", POSSIBILITY_VERSION);
   program.option_defaults()->always_capture_default();
   program.require_subcommand(1);
+  cli::add_demo(program);
   cli::add_verify(program);
   CLI::App& reproduce = *program.add_subcommand("reproduce", "Run a published experiment");
   reproduce.require_subcommand(1);

@@ -141,15 +141,7 @@ void add_mnist(CLI::App& reproduce) {
   const auto options = std::make_shared<MnistOptions>();
   CLI::App& command =
       *reproduce.add_subcommand("mnist", "The DAPPr paper's ConvNet on MNIST (Table 1)");
-  command.add_option("--data", options->data.root,
-                     "Folder that holds mnist/, kmnist/ and fashion-mnist/");
-  CLI::Option* download = command.add_flag("--download", options->data.download,
-                                           "Fetch the missing files and check their hashes");
-  command
-      .add_option("--mirror", options->data.mirror,
-                  "Fetch URL/SET/FILE.gz, not from the sets' homes")
-      ->type_name("URL")
-      ->needs(download);
+  add_data_options(command, options->data);
   command.add_option("--method", options->methods, "One or several")
       ->delimiter(',')
       ->check(CLI::IsMember(methods()));

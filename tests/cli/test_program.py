@@ -15,6 +15,7 @@ import subprocess
 import tempfile
 import threading
 import unittest
+from xml.etree import ElementTree
 
 IMAGES = "train-images-idx3-ubyte"
 
@@ -95,6 +96,18 @@ class Training(InFolder):
         self.assertEqual((self.folder / "out/mnist.json").read_text(), done.stdout)
         again = json.loads(run("reproduce", "mnist", *flags, "--json").stdout)
         self.assertEqual(again["results"], [result])
+
+
+@unittest.skipIf(os.environ.get("POSSIBILITY_CONFIG") == "Debug", "too slow unoptimised")
+class Demo(InFolder):
+    def test_both_methods_learn_and_are_drawn(self):
+        done = run("demo", "--generated", "--epochs", 3, "--out", self.folder, "--json")
+        results = json.loads(done.stdout)["results"]
+        self.assertEqual([result["method"] for result in results], ["cross-entropy", "dappr"])
+        self.assertGreater(min(result["accuracy"] for result in results), 80)
+        picture = ElementTree.parse(self.folder / "demo.svg")
+        titles = [title.text for title in picture.findall(".//{*}title")]
+        self.assertEqual(titles, ["cross-entropy", "dappr"])
 
 
 class QuietHandler(http.server.SimpleHTTPRequestHandler):

@@ -46,7 +46,7 @@ struct SoftplusEvidence {
   static simd::Pack<T> start(simd::Pack<T> z) { return simd::decay(z); }
 
   static simd::Packs<T, 2> element(simd::Pack<T> z, simd::Pack<T> start) {
-    const auto [evidence, slope] = simd::softplus(z, start);
+    auto [evidence, slope] = simd::softplus(z, start);
     return {evidence, slope};
   }
 };
@@ -67,7 +67,7 @@ struct DapprHard : SoftplusEvidence<T> {
 
   [[nodiscard]] simd::RowOutcome<T, 2, 2> row(const simd::Packs<T, 2>& sums,
                                               const simd::Anchored<T>& own, P scale) const {
-    const auto [evidence, sigmoid] = own.element;
+    auto [evidence, sigmoid] = own.element;
     const P rest = sums[0] + other_classes;  // alpha_0 - alpha_c
     const P penalty = (rest + sums[0] + sums[1]) * lambda;
     const P e = simd::at_least(evidence, P(Base::least));
@@ -117,9 +117,8 @@ struct DapprSoft : SoftplusEvidence<T> {
     // log(y / (Y q)) and log(p* / q), the second of which is also the gradient in alpha.
     const P label_unit = per_alpha * per_label_share, rest_unit = per_alpha * per_rest_share;
     const P label_excess = gap * label_unit, rest_excess = -gap * rest_unit;
-    const auto label =
-        simd::log_near_one(label_excess, simd::at_least(target.y * label_unit, floor));
-    const auto other = simd::log_near_one(rest_excess, simd::at_least(rest, floor) * rest_unit);
+    auto label = simd::log_near_one(label_excess, simd::at_least(target.y * label_unit, floor));
+    auto other = simd::log_near_one(rest_excess, simd::at_least(rest, floor) * rest_unit);
 
     const P wrong = target.complement * alpha, weighted = wrong * lambda;
     const P value = deviance(expected, label_excess, label) +

@@ -246,13 +246,17 @@ class ClassSweeps {
     const std::uintptr_t next = upcoming(batch_.logits, block, block.size);
     const std::uintptr_t written =
         upcoming(fetch_gradient ? batch_.gradient : MatrixView<T>{}, block, 0);
+    const auto fetch = [&](Index i) {  // Half in each loop, so that memory is never idle.
+      prefetch(next + i * sizeof(T));
+      prefetch(written + i * sizeof(T));
+    };
     const auto finish = [&](Index i, P logit, P start) {
-      const Element element = formula.element(logit, start);
+      Element element = formula.element(logit, start);
       store(first + i, element[0]);
       store(second + i, element[1]);
     };
     for (Index i = 0; i < whole; i += w) {
-      prefetch(next + i * sizeof(T));
+      fetch(i / 2);
       store(first + i, formula.start(load(z + i)));
     }
     const P tail = load(z + whole, block.size - whole);
@@ -260,7 +264,7 @@ class ClassSweeps {
     store(first + whole + w, P(T(0)));  // The last line's last step reads past its end.
     store(second + whole + w, P(T(0)));
     for (Index i = 0; i < whole; i += w) {
-      prefetch(written + i * sizeof(T));
+      fetch((whole + i) / 2);
       finish(i, load(z + i), load(first + i));
     }
   }
@@ -278,8 +282,8 @@ class ClassSweeps {
       unrolled<3>([&](auto n) { own[n] = soft || along || opening ? zero : load(&own_[n][row]); });
       const Index whole_steps = along && !soft ? line.length / w : line.whole_steps();
       for_each_step(block, whole_steps, [&](Index step, P column, auto whole) {
-        const Element element = element_at(origin + step * w);
-        const Tally tally = formula.tally(element);
+        Element element = element_at(origin + step * w);
+        Tally tally = formula.tally(element);
         unrolled<tallies>([&](auto n) {
           const P term = along && !whole ? select(column < all_classes, tally[n], zero) : tally[n];
           sums[n] = soft ? sums[n] + term : select(column != anchor, sums[n] + term, sums[n]);
@@ -289,7 +293,7 @@ class ClassSweeps {
           sums[tallies] += y;
           sums[tallies + 1] = at_most(sums[tallies + 1], y);
         } else if constexpr (!along) {
-          const Packs<T, 3> seen{element[0], element[1], read(line, step, 0, whole)};
+          Packs<T, 3> seen{element[0], element[1], read(line, step, 0, whole)};
           unrolled<3>([&](auto n) { own[n] = select(column != anchor, own[n], seen[n]); });
         }
       });
@@ -328,7 +332,7 @@ class ClassSweeps {
                   load(&own_[2][row], left)};
         if (Formula::centred) anchor.logit -= load(&peaks_[row], left);
       }
-      const Outcome outcome = formula.row(tally, anchor, load(&tile_.scale[row]));
+      Outcome outcome = formula.row(tally, anchor, load(&tile_.scale[row]));
       unrolled<shared>([&](auto n) { store(&shared_[n][row], outcome.shared[n]); });
       unrolled<results>([&](auto n) { store(&tile_.results[n][row], outcome.results[n]); });
       store(&own_[0][row], outcome.anchor_slope);
@@ -351,10 +355,10 @@ class ClassSweeps {
         sums.fill(zero);
         for_each_step(block, 0, [&](Index step, P column, auto /*whole*/) {
           const P y = labelled ? labels.load(step, 0) : select(column == anchor, one, zero);
-          const SoftTarget<T> target{mul_add(y, kept_share, floor),
-                                     mul_add(at_least(one - y, zero), kept_share, ceiling_gap)};
-          const auto share = formula.slope(constants, element_at(origin + step * w), target,
-                                           centred(line.load(step, nothing), row));
+          SoftTarget<T> target{mul_add(y, kept_share, floor),
+                               mul_add(at_least(one - y, zero), kept_share, ceiling_gap)};
+          auto share = formula.slope(constants, element_at(origin + step * w), target,
+                                     centred(line.load(step, nothing), row));
           unrolled<results>([&](auto n) {
             sums[n] +=
                 along ? select(column < all_classes, share.results[n], zero) : share.results[n];

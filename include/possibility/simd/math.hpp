@@ -90,7 +90,7 @@ inline Pack<T> horner(Pack<T> x, const std::array<T, N>& c) {
 /// c[0] + c[1] x + ... A long polynomial runs as two chains, which halves its latency.
 template <KernelScalar T, std::size_t N>
 inline Pack<T> polynomial(Pack<T> x, const std::array<T, N>& c) {
-  if constexpr (N < 8) {
+  if constexpr (N <= 8) {
     return horner(x, c);
   } else {
     const Pack<T> square = x * x;
@@ -152,7 +152,7 @@ struct AtanhSeries {
 /// log(x) for a normal x > 0. NaN at infinity.
 template <KernelScalar T>
 inline Pack<T> log_positive(Pack<T> x) {
-  const Binade<T> split(x);
+  Binade<T> split(x);
   return AtanhSeries<T>(split.mantissa - T(1)).log(split.exponent);
 }
 
@@ -166,9 +166,9 @@ struct LogNearOne {
 /// number, because near x = -1 it usually has a better way to that than adding.
 template <KernelScalar T>
 inline LogNearOne<T> log_near_one(Pack<T> x, Pack<T> sum) {
-  const Binade<T> split(sum);
+  Binade<T> split(sum);
   const Mask<T> near = split.exponent == Pack<T>(T(0));
-  const AtanhSeries<T> series(select(near, x, split.mantissa - T(1)));
+  AtanhSeries<T> series(select(near, x, split.mantissa - T(1)));
   const Pack<T> log = series.log(split.exponent);
   return {log, select(near, x * series.s - series.tail, x - log)};
 }

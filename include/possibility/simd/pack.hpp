@@ -26,6 +26,7 @@ template <class T>
 using Pack = xsimd::batch<T>;
 template <class T>
 using Mask = xsimd::batch_bool<T>;
+/// Local aggregates of packs are not declared const: GCC would keep a const one in memory.
 template <class T, std::size_t N>
 using Packs = std::array<Pack<T>, N>;
 

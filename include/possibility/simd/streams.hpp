@@ -62,7 +62,7 @@ void sum_columns(Index rows, Index cols, Index threads, T* sums, const Terms& te
             Packs<T, N> block;
             block.fill(Pack<T>(T(0)));
             for (Index i = row * width; i < end; i += width) {
-              const Packs<T, N> term = local(i + col, col, left);
+              Packs<T, N> term = local(i + col, col, left);
               unrolled<N>([&](auto n) { block[n] += term[n]; });
             }
             unrolled<N>([&](auto n) {

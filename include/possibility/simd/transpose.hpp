@@ -98,7 +98,7 @@ inline void transpose_packs(Packs<T, K>& group) {
   constexpr int w = lanes<T>;
   constexpr Rounds rounds = transpose_rounds<T>(To, K);
   unrolled<rounds.count>([&](auto /*round*/) {
-    const auto in = group;
+    auto in = group;
     unrolled<K>([&](auto j) {
       if constexpr (rounds.zip) {
         group[j] = shuffle<PickZip<w, j % 2, (j + K) % 2>>(in[j / 2], in[(j + K) / 2]);

@@ -1,0 +1,152 @@
+// Trains the same small ConvNet with cross-entropy and with DAPPr, on eight of ten classes, and
+// asks each how unsure it is about the other two.
+
+#include "../report/plot.hpp"
+#include "classification.hpp"
+#include "commands.hpp"
+
+#include <nlohmann/json.hpp>
+
+namespace cli {
+namespace {
+
+constexpr int known_classes = 8;
+
+struct DemoOptions {
+  DataFolder data;
+  bool generated = false;
+  int epochs = 6;
+  std::string out = "results";
+  bool json = false;
+};
+
+/// Ten classes of noisy strokes: each class has three of its own, drawn a little out of place.
+Images draw_strokes(Index count, std::uint64_t seed) {
+  Images images{{28, 28, 1}, ps::RowMatrix<std::uint8_t>(count, 784), Eigen::VectorXi(count)};
+  nn::Random random(seed);
+  std::normal_distribution<double> jitter(0, 1.5);
+  for (Index i = 0; i < count; ++i) {
+    for (std::uint8_t& pixel : images.pixels.row(i)) pixel = random() % 48;
+    images.labels[i] = static_cast<int>(i % 10);
+    nn::Random plan(images.labels[i]);
+    for (int stroke = 0; stroke < 3; ++stroke) {
+      std::array<double, 4> ends{};
+      for (double& end : ends)
+        end = std::clamp(4 + static_cast<double>(plan() % 20) + jitter(random), 0.0, 27.0);
+      for (int t = 0; t <= 40; ++t) {
+        images.pixels(i, 28 * std::lround(std::lerp(ends[0], ends[1], t / 40.0)) +
+                             std::lround(std::lerp(ends[2], ends[3], t / 40.0))) = 255;
+      }
+    }
+  }
+  return images;
+}
+
+Images with_classes(const Images& images, bool known) {
+  std::vector<Index> rows;
+  for (Index i = 0; i < images.labels.size(); ++i) {
+    if ((images.labels[i] < known_classes) == known) rows.push_back(i);
+  }
+  return subset(images, rows);
+}
+
+struct DemoData {
+  std::string description;
+  Images training;
+  Images test;
+};
+
+DemoData demo_data(const DemoOptions& options) {
+  try {
+    if (!options.generated) {
+      return {"Fashion-MNIST, trained without bags and ankle boots",
+              options.data.labelled("fashion-mnist", "train"),
+              options.data.labelled("fashion-mnist", "t10k")};
+    }
+  } catch (const MissingData&) {
+    std::cerr << "Fashion-MNIST is not here, so the images are generated. For real ones, add "
+                 "--download.\n";
+  }
+  return {"Generated strokes, trained without two of the ten classes", draw_strokes(10000, 1),
+          draw_strokes(2000, 2)};
+}
+
+report::Plot histograms(const std::string& method, const ps::Scores<float>& known,
+                        const ps::Scores<float>& unknown) {
+  const auto values = [](const ps::Scores<float>& scores) {
+    return report::Values(scores.epistemic.begin(), scores.epistemic.end());
+  };
+  const bool dirichlet = known.alpha.size() > 0;
+  report::Plot plot(
+      method,
+      {.label = dirichlet ? "epistemic uncertainty, K / α₀" : "entropy of the softmax",
+       .lower = 0,
+       .upper = dirichlet ? 1 : std::log(known_classes)},
+      {.label = "density of test images"});
+  return plot.histogram(values(known), 40, {.label = "classes it has seen"})
+      .histogram(values(unknown), 40, {.label = "classes it has not"});
+}
+
+void demo(const DemoOptions& options) {
+  const DemoData data = demo_data(options);
+  const Partition partition = hold_out(with_classes(data.training, true), 0.1, 0);
+  const Images known = with_classes(data.test, true), unknown = with_classes(data.test, false);
+  const Recipe recipe{nn::convnet(known_classes, 32),
+                      {.epochs = options.epochs,
+                       .optimiser = nn::AdamW{.learning_rate = 2e-3},
+                       .schedule = nn::Schedule::one_cycle},
+                      ps::LambdaSchedule::warm_up(2e-3, options.epochs / 2.0)};
+  std::filesystem::create_directories(options.out);
+
+  std::vector<std::vector<std::string>> table{
+      {"method", "accuracy", "confidence AUPR", "OOD AUPR"}};
+  nlohmann::ordered_json results;
+  std::string panels;
+  ProgressMeter meter;
+  for (const std::string name : {"cross-entropy", "dappr"}) {
+    const Classifier classifier = train_classifier(methods().at(name), recipe, partition, 0,
+                                                   {meter, name, results.size(), 2});
+    const ps::Scores<float> seen = classifier.scores(known), unseen = classifier.scores(unknown);
+    const std::array figures{accuracy(seen, known.labels), confidence_aupr(seen, known.labels),
+                             ood_aupr(seen, unseen)};
+    panels += report::join("<g transform='translate(", 520 * results.size(), ")'>",
+                           histograms(name, seen, unseen).svg(), "</g>");
+    table.push_back({name, fixed(figures[0], 2), fixed(figures[1], 2), fixed(figures[2], 2)});
+    results.push_back({{"method", name},
+                       {"accuracy", figures[0]},
+                       {"confidence_aupr", figures[1]},
+                       {"ood_aupr", {{"held_out", figures[2]}}}});
+  }
+  const auto picture = std::filesystem::path(options.out) / "demo.svg";
+  ps::io::write_file(picture, "<svg xmlns='http://www.w3.org/2000/svg' viewBox='0 0 1040 370'>" +
+                                  panels + "</svg>\n");
+
+  if (options.json) {
+    std::cout << nlohmann::ordered_json{{"data", data.description}, {"results", results}}.dump(2)
+              << '\n';
+    return;
+  }
+  const auto seen = static_cast<double>(known.labels.size());
+  std::cout << '\n' << data.description << "; in percent, higher is better\n";
+  print_table(table);
+  std::cout << "\nConfidence AUPR: are its surest answers the right ones?\n"
+            << "OOD AUPR: is it less sure of the classes that it has not seen? Chance is "
+            << fixed(100 * seen / static_cast<double>(data.test.labels.size()), 0) << ".\n"
+            << "Open " << picture.string() << " to see the two uncertainties.\n";
+}
+
+}  // namespace
+
+void add_demo(CLI::App& program) {
+  const auto options = std::make_shared<DemoOptions>();
+  CLI::App& command =
+      *program.add_subcommand("demo", "Cross-entropy and DAPPr on classes that they have not seen");
+  add_data_options(command, options->data);
+  command.add_flag("--generated", options->generated, "Use generated images, not Fashion-MNIST");
+  command.add_option("--epochs", options->epochs, "Epochs of each method")->check(at_least_one());
+  command.add_option("--out", options->out, "Folder to write demo.svg to");
+  command.add_flag("--json", options->json, "Print JSON");
+  command.callback([options] { demo(*options); });
+}
+
+}  // namespace cli
