@@ -30,6 +30,7 @@ add_subdirectory(misuse)
 possibility_test(simd simd)
 possibility_test(loss loss)
 possibility_test(nn nn)
+possibility_test(report report)
 possibility_test(io io)
 possibility_test(metrics metrics)
 
