@@ -31,6 +31,7 @@ possibility_test(simd simd)
 possibility_test(loss loss)
 possibility_test(nn nn)
 possibility_test(report report)
+possibility_test(regression regression possibility::special)
 possibility_test(io io)
 possibility_test(metrics metrics)
 
