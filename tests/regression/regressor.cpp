@@ -1,0 +1,115 @@
+#include <possibility/models/regressor.hpp>
+
+#include "support/testing.hpp"
+
+namespace {
+
+/// Two targets of very different sizes, from a large input, a constant one and a small one. The
+/// first target's noise has the variance 0.04.
+struct Table {
+  Eigen::MatrixXd x;
+  Eigen::MatrixXd y;
+
+  Table(Index rows, std::uint64_t seed) : x(rows, 3), y(rows, 2) {
+    std::mt19937_64 random(seed);
+    std::normal_distribution<double> normal;
+    for (Index i = 0; i < rows; ++i) {
+      const double a = normal(random), b = normal(random);
+      x.row(i) << 1e9 + 1e3 * a, 0.1, 1e-6 * b;
+      y.row(i) << a - b + 0.2 * normal(random), 1e4 * (b + 0.1 * normal(random));
+    }
+  }
+};
+
+ps::RegressorOptions brief(Index epochs = 3) { return {.hidden = {8}, .epochs = epochs}; }
+
+}  // namespace
+
+TEST_CASE("the regressor learns the mean and the noise, with each loss") {
+  const Table train(400, 1), test(300, 2);
+  for (const auto loss : {ps::RegressionLoss::possibilistic, ps::RegressionLoss::evidential,
+                          ps::RegressionLoss::gaussian}) {
+    ps::Regressor model({.loss = loss, .hidden = {8}, .epochs = 40, .learning_rate = 0.05});
+    const ps::Predictions p = model.fit(train.x, train.y).predict(test.x);
+    const Eigen::RowVectorXd error = (p.mean() - test.y).colwise().norm() / std::sqrt(300);
+    CHECK(error[0] < 0.25);
+    CHECK(error[1] < 1300);
+    CHECK(std::abs(ps::interval_coverage(p, test.y) - 0.95) < 0.04);
+    if (loss == ps::RegressionLoss::evidential) continue;  // It does not tell the two apart.
+    CHECK(testing::relative_error(p.aleatoric_variance().col(0).mean(), 0.04) < 0.35);
+  }
+}
+
+TEST_CASE("the regressor answers in the targets' units") {
+  const Table table(100, 3);
+  const auto p = ps::Regressor(brief()).fit(table.x, table.y).predict(table.x);
+  const auto q = ps::Regressor(brief()).fit(table.x, 1000 * table.y.array() + 5).predict(table.x);
+  CHECK(testing::matrix_error(q.mean(), 1000 * p.mean().array() + 5) < 1e-12);
+  CHECK(testing::matrix_error(q.aleatoric_variance(), 1e6 * p.aleatoric_variance()) < 1e-12);
+  CHECK(testing::matrix_error(q.epistemic_variance(), 1e6 * p.epistemic_variance()) < 1e-12);
+  CHECK(testing::matrix_error(q.total_variance(), 1e6 * p.total_variance()) < 1e-12);
+  CHECK(q(7).interval().lower == doctest::Approx(1000 * p(7).interval().lower + 5));
+  CHECK(q(7).log_density(5) == doctest::Approx(p(7).log_density(0) - std::log(1000)));
+
+  ps::RegressorOptions other = brief();
+  other.seed = 1;
+  CHECK(ps::Regressor(other).fit(table.x, table.y).predict(table.x).mean() != p.mean());
+}
+
+TEST_CASE("constant columns: an input is ignored, and a target is certain") {
+  Table table(50, 4);
+  for (const double constant : {0.0, 0.1, -3e8}) {
+    table.y.col(1).setConstant(constant);
+    ps::Regressor model(brief());
+    const auto p = model.fit(table.x, table.y).predict(table.x);
+    CHECK(testing::relative_error(p(0, 1).mean(), constant, 1e-50) < 1e-13);
+    CHECK(testing::relative_error(p(0, 1).interval().upper, constant, 1e-50) < 1e-12);
+    Eigen::MatrixXd changed = table.x;
+    changed.col(1).setConstant(77);
+    CHECK(model.predict(changed).mean() == p.mean());
+  }
+  CHECK(
+      ps::Regressor(brief()).fit(table.x.topRows(2), table.y.topRows(2)).predict(table.x).rows() ==
+      50);
+}
+
+TEST_CASE("a diverging run stops with a message, and keeps usable weights") {
+  const Table table(100, 5);
+  ps::RegressorOptions options = brief();
+  options.learning_rate = 1e20;
+  ps::Regressor model(options);
+  CHECK_ERROR(ps::nn::Diverged, "diverged in epoch 1", model.fit(table.x, table.y));
+  options.learning_rate = 0;
+  CHECK(model.predict(table.x).mean() ==
+        ps::Regressor(options).fit(table.x, table.y).predict(table.x).mean());
+}
+
+TEST_CASE("tempering discounts evidence that held-out rows do not bear out") {
+  const ps::Prediction sure(ps::NormalInverseGamma<double>(0, 32, 32, 32));
+  const ps::Predictions claimed(2000, 1, [&](Index /*row*/, Index /*target*/) { return sure; });
+  std::mt19937_64 random(6);
+  const ps::Prediction truth = sure.tempered(1.0 / 32);
+  const Eigen::VectorXd y =
+      Eigen::VectorXd::NullaryExpr(2000, [&] { return truth.sample(random); });
+  CHECK(std::abs(std::log2(ps::fit_tempering(claimed, y).weight) + 5) <= 0.51);
+  CHECK(ps::fit_tempering(claimed, Eigen::VectorXd::Constant(2000, 0.9)).weight == 1);
+}
+
+TEST_CASE("the regressor refuses bad data and options, and is then unchanged") {
+  Table table(20, 7);
+  ps::Regressor model(brief());
+  CHECK_ERROR(std::logic_error, "not fitted", model.predict(table.x));
+  const Eigen::MatrixXd before = model.fit(table.x, table.y).predict(table.x).mean();
+  CHECK_ERROR(std::invalid_argument, "expected 20 x 3", model.predict(table.y));
+  CHECK_ERROR(std::invalid_argument, "targets is 5 x 2", model.fit(table.x, table.y.topRows(5)));
+  CHECK_ERROR(std::invalid_argument, "rows is 1", model.fit(table.x.row(0), table.y.row(0)));
+  CHECK_ERROR(std::domain_error, "validation_fraction is 1",
+              ps::Regressor({.validation_fraction = 1}).fit(table.x, table.y));
+  CHECK_ERROR(std::invalid_argument, "batch_size is 0",
+              ps::Regressor({.batch_size = 0}).fit(table.x, table.y));
+  table.y(11, 1) = testing::not_a_number;
+  CHECK_ERROR(std::domain_error, "targets[11, 1] is nan", model.fit(table.x, table.y));
+  CHECK(model.predict(table.x).mean() == before);
+  table.x(3, 2) = testing::inf;
+  CHECK_ERROR(std::domain_error, "inputs[3, 2] is inf", model.predict(table.x));
+}
