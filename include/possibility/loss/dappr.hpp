@@ -85,8 +85,8 @@ struct DapprHard : SoftplusEvidence<T> {
   }
 };
 
-/// With q = alpha / alpha_0 and Y = sum y, the divergence is Y KL(y/Y || q) + (alpha_0 - Y)
-/// KL(p* || q), and each KL is a sum of terms a log(a/m) - a + m, none of them negative.
+/// With q = alpha / alpha_0 and Y = sum y, the divergence is the sum over the classes of
+/// y log(y / (Y q)) + (alpha - y) log(p* / q). Both logarithms come from the one gap y - Y q.
 template <KernelScalar T>
 struct DapprSoft : SoftplusEvidence<T> {
   using P = simd::Pack<T>;
@@ -99,41 +99,35 @@ struct DapprSoft : SoftplusEvidence<T> {
 
   static simd::Packs<T, 1> tally(const simd::Packs<T, 2>& element) { return {element[0]}; }
 
-  [[nodiscard]] simd::RowOutcome<T, 5, 2> row(const simd::Packs<T, 1>& sums, P mass,
+  [[nodiscard]] simd::RowOutcome<T, 4, 2> row(const simd::Packs<T, 1>& sums, P mass,
                                               P scale) const {
     const P total = sums[0] + classes, remainder = sums[0] + (classes - mass), zero(T(0));
-    return {.shared = {mass / total, total / mass, remainder / total, total / remainder, scale},
+    return {.shared = {mass / total, total / mass, total / remainder, scale},
             .results = {zero, zero}};
   }
 
-  [[nodiscard]] simd::ClassShare<T, 2> slope(const simd::Packs<T, 5>& shared,
+  [[nodiscard]] simd::ClassShare<T, 2> slope(const simd::Packs<T, 4>& shared,
                                              const simd::Packs<T, 2>& element,
                                              const simd::SoftTarget<T>& target, P z) const {
-    const auto& [label_share, per_label_share, rest_share, per_rest_share, scale] = shared;
-    const P floor(Base::least), zero(T(0));
+    const auto& [label_share, per_label_share, per_rest_share, scale] = shared;
+    const P floor(Base::least);
     const P alpha = element[0] + T(1), rest = element[0] + target.complement;
     const P per_alpha = T(1) / alpha;
-    const P expected = alpha * label_share, gap = target.y - expected;
-    // log(y / (Y q)) and log(p* / q), the second of which is also the gradient in alpha.
+    const P gap = simd::mul_add(-alpha, label_share, target.y);
     const P label_unit = per_alpha * per_label_share, rest_unit = per_alpha * per_rest_share;
-    const P label_excess = gap * label_unit, rest_excess = -gap * rest_unit;
-    auto label = simd::log_near_one(label_excess, simd::at_least(target.y * label_unit, floor));
-    auto other = simd::log_near_one(rest_excess, simd::at_least(rest, floor) * rest_unit);
+    const P label_log =
+        simd::log_near_one(gap * label_unit, simd::mul_add(target.y, label_unit, floor)).log;
+    // This one is also the gradient in alpha.
+    const P rest_log =
+        simd::log_near_one(-gap * rest_unit, simd::at_least(rest, floor) * rest_unit).log;
 
     const P wrong = target.complement * alpha, weighted = wrong * lambda;
-    const P value = deviance(expected, label_excess, label) +
-                    deviance(alpha * rest_share, rest_excess, other) + weighted * wrong;
-    const P underflow = simd::select(rest < floor, z - Base::log_least, zero);
+    const P common = simd::mul_add(rest, rest_log, weighted * wrong);
+    const P unfloored = simd::select(rest < floor, rest_log + (z - Base::log_least), rest_log);
     return {.slope = element[1] * scale *
-                     simd::mul_add(weighted + weighted, target.complement, other.log),
-            .results = {value, value + target.y * (other.log + underflow - label.log)}};
-  }
-
- private:
-  /// m ((1 + x) log(1 + x) - x), in whichever form does not cancel.
-  static P deviance(P m, P x, const simd::LogNearOne<T>& near) {
-    return m *
-           simd::select(x > P(T(-0.5)), x * near.log - near.shortfall, (x + T(1)) * near.log - x);
+                     simd::mul_add(weighted + weighted, target.complement, rest_log),
+            .results = {simd::mul_add(target.y, label_log, common),
+                        simd::mul_add(target.y, unfloored, common)}};
   }
 };
 

@@ -46,10 +46,10 @@ constexpr Index divide_up(Index n, Index by) { return (n + by - 1) / by; }
 constexpr Index round_up(Index n, Index multiple) { return divide_up(n, multiple) * multiple; }
 
 /// Calls `body(std::integral_constant<std::size_t, i>)` for i = 0, ..., N - 1, with no loop, which
-/// is what keeps a small array of packs in registers.
+/// is what keeps a small array of packs in registers. Callers are marked `flatten`.
 template <std::size_t N, class Body>
-[[gnu::always_inline]] inline void unrolled(const Body& body) {
-  [&]<std::size_t... I>(std::index_sequence<I...>) __attribute__((always_inline)) {
+inline void unrolled(const Body& body) {
+  [&]<std::size_t... I>(std::index_sequence<I...>) {
     (body(std::integral_constant<std::size_t, I>{}), ...);
   }
   (std::make_index_sequence<N>{});

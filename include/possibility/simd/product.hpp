@@ -57,13 +57,11 @@ template <KernelScalar T, std::size_t Rows, std::size_t Width>
     Packs<T, Rows * Width> sums;
     T* c = s.c + row * s.c_row;
     const auto count = [&](Index j) { return j + 1 < Index{Width} ? w : s.cols - j * w; };
+
     unrolled<Width>([&](auto j) {
       const Pack<T> start =
           s.epilogue.bias ? load(s.epilogue.bias + j * w, count(j)) : Pack<T>(T(0));
-      unrolled<Rows>([&](auto i) {
-        sums[i * Width + j] = start;
-        __builtin_prefetch(c + Index{i} * s.c_row + j * w, 1);
-      });
+      unrolled<Rows>([&](auto i) { sums[i * Width + j] = start; });
     });
     const T* a = s.a + row * s.a_row;
     const T* b = s.b;

@@ -11,7 +11,7 @@ class RowSums {
  public:
   std::array<PerRow<T>, N> totals;
 
-  void add(Index row, bool first_block, const Packs<T, N>& block) {
+  [[gnu::flatten]] void add(Index row, bool first_block, const Packs<T, N>& block) {
     unrolled<N>([&](auto n) {
       if constexpr (D == Direction::along) {
         const T term = sum_lanes(block[n]);

@@ -86,8 +86,8 @@ double total_weight(const RowJob<T>& job) {
 
 /// Weights a tile's results and adds them up. A row of weight 0 counts for nothing, even if NaN.
 template <KernelScalar T, std::size_t Results>
-RowTotals<Results> settle(const RowJob<T>& job, const Tile<T, Results>& tile,
-                          const PerRow<T>& weights) {
+[[gnu::flatten]] RowTotals<Results> settle(const RowJob<T>& job, const Tile<T, Results>& tile,
+                                           const PerRow<T>& weights) {
   const Pack<T> zero(T(0));
   Packs<T, Results> sums;
   sums.fill(zero);

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <possibility/nn/layers/pooling.hpp>
+#include <possibility/nn/layers/stem.hpp>
 #include <possibility/nn/layers/winograd.hpp>
 #include <possibility/simd/product.hpp>
 
@@ -45,14 +45,16 @@ class Convolution final : public Layer<T> {
         size_(lowering_->size()) {}
 
   void forward(const Pass<T>& pass, const T* input, T* output) const override {
+    T* winners = pass.training && fused_.pool > 1
+                     ? pass.memory.saved.reserve(pass.rows * windows_.output().size())
+                     : nullptr;
+    const Pooled<T> all{offsets_.bias_in(pass.parameters), fused_.rectify, output, winners};
+    if (PooledStem<T>::suits(g_, fused_)) return forward_stem(pass, input, all);
     const Schedule plan = schedule(pass);
     const Index pooled = windows_.output().size(), channels = g_.output.channels;
     T* scratch =
         pass.scratch.reserve(plan.streams * plan.room + (pass.training ? filter_room() : 0));
     const Planes<const T> filters = forward_filters(pass, scratch + plan.streams * plan.room);
-    const T* bias = offsets_.bias_in(pass.parameters);
-    T* winners =
-        pass.training && fused_.pool > 1 ? pass.memory.saved.reserve(pass.rows * pooled) : nullptr;
 
     for_each_chunk(pass, plan, scratch, [&](const Chunk& chunk) {
       // Without transforms or pooling, the product is the output.
@@ -64,7 +66,7 @@ class Convolution final : public Layer<T> {
         simd::product<T>(chunk.lowered.matrix(point, chunk.tiles, size_.depth),
                          filters.matrix(point, size_.depth, channels),
                          products.matrix(point, chunk.tiles, channels),
-                         {.bias = direct ? bias : nullptr, .rectify = direct && fused_.rectify},
+                         {.bias = direct ? all.bias : nullptr, .rectify = direct && fused_.rectify},
                          threads);
       });
       if (direct) return;
@@ -72,9 +74,8 @@ class Convolution final : public Layer<T> {
         T* out = output + image * pooled;
         T* raw = transforms_ == nullptr ? products.at(0, row) : fused_.pool > 1 ? spare : out;
         if (transforms_ != nullptr) transforms_->raise(products.from_row(row), raw);
-        if (raw == out && bias == nullptr && !fused_.rectify) return;
-        max_pool(windows_, raw, bias, fused_.rectify, out,
-                 winners ? winners + image * pooled : nullptr);
+        if (raw == out && all.bias == nullptr && !fused_.rectify) return;
+        max_pool(windows_, raw, all.from(image * pooled));
       });
     });
   }
@@ -176,7 +177,7 @@ class Convolution final : public Layer<T> {
   }
 
   [[nodiscard]] Schedule schedule(const Pass<T>& pass) const {
-    constexpr Index cached = 768 * 1024 / sizeof(T), small_filters = 3 * 1024 * 1024 / sizeof(T);
+    constexpr Index cached = 512 * 1024 / sizeof(T), small_filters = 3 * 1024 * 1024 / sizeof(T);
     const Index per_image = size_.points * size_.tiles * (depth_pitch() + channel_pitch());
     const Index threads = std::clamp<Index>(pass.rows * per_image / 65536, 1, pass.threads);
     const Index streams = filter_room() <= small_filters && pass.rows >= threads ? threads : 1;
@@ -188,6 +189,22 @@ class Convolution final : public Layer<T> {
     return {streams, threads / streams, images,
             size_.points * (plane_room(rows, depth_pitch()) + plane_room(rows, channel_pitch())) +
                 threads / streams * spare_room()};
+  }
+
+  void forward_stem(const Pass<T>& pass, const T* input, const Pooled<T>& all) const {
+    const PooledStem<T> stem(g_);
+    const Index depth = g_.kernel * g_.kernel * g_.input.channels,
+                pitch = whole_packs(g_.output.channels);
+    const Index room = plane_room(1, stem.room()),
+                threads = simd::threads_for_stream(pass.rows * g_.output.size(), pass.threads);
+    T* filters = pass.scratch.reserve(plane_room(depth, pitch) + threads * room);
+    simd::copy_padded(weights(pass.parameters).matrix(0, depth, g_.output.channels), filters,
+                      pitch);
+    simd::parallel_for(pass.rows, threads, [&](Index image, int worker) {
+      stem.forward(input + image * g_.input.size(), {filters, pitch, 0},
+                   all.from(image * windows_.output().size()),
+                   filters + plane_room(depth, pitch) + worker * room);
+    });
   }
 
   void for_each_chunk(const Pass<T>& pass, const Schedule& plan, T* scratch,

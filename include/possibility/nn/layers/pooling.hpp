@@ -53,22 +53,47 @@ struct Windows {
   }
 };
 
-/// One image's window maxima, plus `bias` if given, rectified if asked. `winners`, if given,
-/// receives the place of each window's first maximum.
+/// Where one image's window maxima go: `bias`, if given, is added, and they are rectified if asked.
+template <class T>
+struct Pooled {
+  const T* bias;
+  bool rectify;
+  T* output;
+  T* winners;  ///< if given, receives the place of each window's first maximum
+
+  [[nodiscard]] Pooled from(Index start) const {
+    return {bias, rectify, output + start, winners ? winners + start : nullptr};
+  }
+};
+
 template <KernelScalar T>
-void max_pool(const Windows windows, const T* input, const T* bias, bool rectify, T* output,
-              T* winners) {
-  using P = simd::Pack<T>;
+class WindowMaximum {
+ public:
+  void add(simd::Pack<T> x, simd::Pack<T> place) {
+    winner_ = simd::select(x > best_, place, winner_);
+    best_ = simd::at_least(x, best_);
+  }
+
+  void write(const Pooled<T>& to, Index index, Index channel, Index left) const {
+    const simd::Pack<T> shifted =
+        to.bias != nullptr ? best_ + simd::load(to.bias + channel, left) : best_;
+    simd::store(to.output + index, rectified(shifted, to.rectify), left);
+    if (to.winners != nullptr) simd::store(to.winners + index, winner_, left);
+  }
+
+ private:
+  simd::Pack<T> best_ = simd::Pack<T>(-std::numeric_limits<T>::infinity());
+  simd::Pack<T> winner_ = simd::Pack<T>(T(0));
+};
+
+template <KernelScalar T>
+void max_pool(const Windows windows, const T* input, const Pooled<T> to) {
   windows.for_each_pack<T>([=](Index in, Index out, Index channel, Index left) {
-    P best(-std::numeric_limits<T>::infinity()), winner(T(0));
-    windows.for_each_pixel<T>([&](Index offset, P place) {
-      const P x = simd::load(input + in + offset, left);
-      winner = simd::select(x > best, place, winner);
-      best = simd::at_least(x, best);
+    WindowMaximum<T> maximum;
+    windows.for_each_pixel<T>([&](Index offset, simd::Pack<T> place) {
+      maximum.add(simd::load(input + in + offset, left), place);
     });
-    if (bias != nullptr) best += simd::load(bias + channel, left);
-    simd::store(output + out, rectified(best, rectify), left);
-    if (winners != nullptr) simd::store(winners + out, winner, left);
+    maximum.write(to, out, channel, left);
   });
 }
 
@@ -98,8 +123,8 @@ class Pooling final : public Layer<T> {
                      : nullptr;
     for_each_image(pass, [&](Index from, Index to) {
       if (!average_) {
-        return max_pool<T>(windows_, input + from, nullptr, false, output + to,
-                           winners ? winners + to : nullptr);
+        return max_pool<T>(windows_, input + from,
+                           Pooled<T>{nullptr, false, output, winners}.from(to));
       }
       windows_.for_each_pack<T>([&](Index in, Index out, Index /*channel*/, Index left) {
         P sum(T(0));

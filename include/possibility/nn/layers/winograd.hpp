@@ -103,6 +103,11 @@ struct Transform {
     return x;
   }
 
+  /// There are more planes than the processor can follow by itself.
+  static void fetch_ahead(const T* place) {
+    simd::prefetch(reinterpret_cast<std::uintptr_t>(place) + 2 * simd::cache_line);
+  }
+
   /// Applies the matrix to both axes of the Cols x Cols square `get(y, x)`, and writes the planes
   /// from `out`, `stride` apart.
   template <class Get>
@@ -118,6 +123,7 @@ struct Transform {
       auto expanded = expand(row);
       simd::unrolled<N>([&](auto x) {
         simd::store(out, expanded[x]);
+        fetch_ahead(out);
         out += stride;
       });
     }
@@ -131,6 +137,7 @@ struct Transform {
       simd::Packs<T, N> row;
       simd::unrolled<N>([&](auto x) {
         row[x] = simd::load(in);
+        fetch_ahead(in);
         in += stride;
       });
       auto contracted = contract(row);
