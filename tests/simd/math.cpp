@@ -33,6 +33,9 @@ TEST_CASE_TEMPLATE("vector functions keep their relative error", T, float, doubl
             "exp", [](P x) { return simd::exp_nonpositive(x); }, [](L x) { return std::exp(x); },
             -range, 0) < bound);
   CHECK(worst_error<T>(
+            "expm1", [](P x) { return simd::expm1_nonpositive(-x); },
+            [](L x) { return std::expm1(-x); }, -range, 5, power) < bound);
+  CHECK(worst_error<T>(
             "log", [](P x) { return simd::log_positive(x); }, [](L x) { return std::log(x); },
             -range, range, power) < bound);
   CHECK(worst_error<T>(

@@ -15,6 +15,7 @@ struct Softmax {
 
   static simd::Pack<T> start(simd::Pack<T> z) { return simd::exp_nonpositive(z); }
   static simd::Packs<T, 2> element(simd::Pack<T> z, simd::Pack<T> start) { return {start, z}; }
+  static simd::Packs<T, 2> restore(simd::Pack<T> mass) { return {mass, mass}; }
 };
 
 template <KernelScalar T>

@@ -49,6 +49,11 @@ struct SoftplusEvidence {
     auto [evidence, slope] = simd::softplus(z, start);
     return {evidence, slope};
   }
+
+  /// sigmoid(z) = 1 - exp(-softplus(z)).
+  static simd::Packs<T, 2> restore(simd::Pack<T> evidence) {
+    return {evidence, -simd::expm1_nonpositive(-evidence)};
+  }
 };
 
 template <KernelScalar T>

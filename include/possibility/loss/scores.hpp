@@ -41,10 +41,9 @@ struct DirichletScores {
 
   static P start(P z) { return simd::decay(z); }
 
-  static simd::Packs<T, 2> element(P z, P start) {
-    const P evidence = simd::softplus(z, start).value;
-    return {evidence, evidence + T(1)};
-  }
+  static simd::Packs<T, 2> element(P z, P start) { return restore(simd::softplus(z, start).value); }
+
+  static simd::Packs<T, 2> restore(P evidence) { return {evidence, evidence + T(1)}; }
 
   static simd::Packs<T, 2> tally(const simd::Packs<T, 2>& element) {
     return {element[0], element[1] * simd::log_positive(element[1])};

@@ -6,6 +6,7 @@
 //
 //   Pack        start(Pack z)                the costly part of one class, in two halves;
 //   Packs<T, 2> element(Pack z, Pack start)  it is kept between the sweeps
+//   Packs<T, 2> restore(Pack first)          what `slope` needs of an element, from its first half
 //   Packs<T, A> tally(element)               summed over the row
 //   RowOutcome  row(sums, Anchored or the targets' sum, scale)
 //   Pack        slope(shared, element)                  with `Anchor::label` or `Anchor::peak`
@@ -122,14 +123,18 @@ class ClassSweeps {
     if constexpr (Formula::centred || Formula::anchor == Anchor::peak) {
       for_each_block([&](const Block& block, bool /*kept*/) { find_peaks(block); });
     }
+    // A block that is not kept leaves half of its elements in the gradient, unless the second sweep
+    // needs its logits anyway.
+    const bool parks = !soft && writes();
     for_each_block([&](const Block& block, bool kept) {
-      compute_elements(formula, block, kept);
+      compute_elements(formula, block, kept || parks);
       add_tallies(formula, block);
+      if (!kept && parks) park(block);
     });
     finish_rows(formula);
     if (!soft && !writes()) return;
     for_each_block([&](const Block& block, bool kept) {
-      if (!kept) compute_elements(formula, block, true);
+      if (!kept) parks ? unpark(formula, block) : compute_elements(formula, block, true);
       write_slopes(formula, block);
     });
     finish_tile();
@@ -139,7 +144,7 @@ class ClassSweeps {
   static constexpr Index w = lanes<T>;
   static constexpr std::size_t tallies = std::tuple_size_v<Tally>;
   static constexpr std::size_t shared = std::tuple_size_v<decltype(Outcome::shared)>;
-  /// Elements take 80 KiB of stack; those of longer rows are computed again in the second sweep.
+  /// Elements take 80 KiB of stack; longer rows keep only their first blocks there.
   static constexpr Index last_place = 4 * block_entries<T> + 16 * w;
   static constexpr Index kept_entries = last_place + block_entries<T> + 2 * w;
   static constexpr T nothing = -std::numeric_limits<T>::infinity();
@@ -163,6 +168,10 @@ class ClassSweeps {
   [[nodiscard]] bool has_soft_labels() const { return batch_.soft_labels.cols() > 0; }
   [[nodiscard]] T classes() const { return static_cast<T>(batch_.logits.cols()); }
   [[nodiscard]] Element element_at(Index i) const { return {load(&first_[i]), load(&second_[i])}; }
+  void put_element(Index i, const Element& element) {
+    store(&first_[i], element[0]);
+    store(&second_[i], element[1]);
+  }
   P centred(P z, Index row) { return Formula::centred ? z - Reader::spread(peaks_, row) : z; }
 
   /// Calls `visit(step, column, whole)` for each step of a block. `whole` is a compile-time true
@@ -179,10 +188,6 @@ class ClassSweeps {
       visit(step, column, std::false_type{});
   }
 
-  static P read(const Line<const T, D>& line, Index step, T fill, bool whole) {
-    return whole ? load(line.data + step * line.step_stride) : line.load(step, fill);
-  }
-
   [[gnu::flatten, gnu::noinline]] void find_peaks(const Block block) {
     constexpr bool placed = Formula::anchor == Anchor::peak;
     for (Index row = 0; row < tile_.count; row += Reader::line_rows) {
@@ -190,7 +195,7 @@ class ClassSweeps {
       P best = block.begin == 0 ? P(nothing) : Reader::spread(peaks_, row);
       P place = block.begin == 0 || !placed ? P(T(0)) : Reader::spread(anchors_, row);
       for_each_step(block, line.whole_steps(), [&](Index step, P column, auto whole) {
-        const P z = read(line, step, nothing, whole);
+        const P z = line.load(step, nothing, whole);
         place = select(z > best, column, place);
         best = at_least(best, z);
       });
@@ -219,7 +224,7 @@ class ClassSweeps {
       T* out = second_.data();
       const Index origin = block.origin(row);
       for_each_step(block, line.whole_steps(), [&](Index step, P /*column*/, auto whole) {
-        store(out + (origin + step * w), read(line, step, 0, whole) - peak);
+        store(out + (origin + step * w), line.load(step, 0, whole) - peak);
       });
     }
     return &second_[block.place];
@@ -241,30 +246,27 @@ class ClassSweeps {
                                                         bool fetch_gradient) {
     const T* z = gather(block);
     T* first = &first_[block.place];
-    T* second = &second_[block.place];
+
     const Index whole = block.size / w * w;
-    const std::uintptr_t next = upcoming(batch_.logits, block, block.size);
-    const std::uintptr_t written =
-        upcoming(fetch_gradient ? batch_.gradient : MatrixView<T>{}, block, 0);
-    const auto fetch = [&](Index i) {  // Half in each loop, so that memory is never idle.
-      prefetch(next + i * sizeof(T));
-      prefetch(written + i * sizeof(T));
+    std::uintptr_t next = upcoming(batch_.logits, block, block.size);
+    std::uintptr_t written = upcoming(fetch_gradient ? batch_.gradient : MatrixView<T>{}, block, 0);
+    const auto fetch = [&] {  // Half in each loop, so that memory is never idle.
+      prefetch(next += sizeof(P) / 2);
+      prefetch(written += sizeof(P) / 2);
     };
     const auto finish = [&](Index i, P logit, P start) {
-      Element element = formula.element(logit, start);
-      store(first + i, element[0]);
-      store(second + i, element[1]);
+      put_element(block.place + i, formula.element(logit, start));
     };
     for (Index i = 0; i < whole; i += w) {
-      fetch(i / 2);
+      fetch();
       store(first + i, formula.start(load(z + i)));
     }
     const P tail = load(z + whole, block.size - whole);
     finish(whole, tail, formula.start(tail));
-    store(first + whole + w, P(T(0)));  // The last line's last step reads past its end.
-    store(second + whole + w, P(T(0)));
+    // The last line's last step reads past its end.
+    put_element(block.place + whole + w, {tail, tail});
     for (Index i = 0; i < whole; i += w) {
-      fetch((whole + i) / 2);
+      fetch();
       finish(i, load(z + i), load(first + i));
     }
   }
@@ -278,6 +280,8 @@ class ClassSweeps {
       const Index origin = block.origin(row);
       Packs<T, tallies + (soft ? 2 : 0)> sums;
       sums.fill(zero);
+      Tally previous;  // Two sums take turns, so that a step need not wait for the one before.
+      previous.fill(zero);
       Packs<T, 3> own;
       unrolled<3>([&](auto n) { own[n] = soft || along || opening ? zero : load(&own_[n][row]); });
       const Index whole_steps = along && !soft ? line.length / w : line.whole_steps();
@@ -286,17 +290,20 @@ class ClassSweeps {
         Tally tally = formula.tally(element);
         unrolled<tallies>([&](auto n) {
           const P term = along && !whole ? select(column < all_classes, tally[n], zero) : tally[n];
-          sums[n] = soft ? sums[n] + term : select(column != anchor, sums[n] + term, sums[n]);
+          const P sum =
+              soft ? previous[n] + term : select(column != anchor, previous[n] + term, previous[n]);
+          previous[n] = std::exchange(sums[n], sum);
         });
         if constexpr (soft) {
-          const P y = labelled ? read(line, step, 0, whole) : zero;
+          const P y = labelled ? line.load(step, 0, whole) : zero;
           sums[tallies] += y;
           sums[tallies + 1] = at_most(sums[tallies + 1], y);
         } else if constexpr (!along) {
-          Packs<T, 3> seen{element[0], element[1], read(line, step, 0, whole)};
+          Packs<T, 3> seen{element[0], element[1], line.load(step, 0, whole)};
           unrolled<3>([&](auto n) { own[n] = select(column != anchor, own[n], seen[n]); });
         }
       });
+      unrolled<tallies>([&](auto n) { sums[n] += previous[n]; });
       sums_.add(row, opening, sums);
       if constexpr (!soft && !along) unrolled<3>([&](auto n) { store(&own_[n][row], own[n]); });
       if constexpr (!soft && along) {
@@ -306,6 +313,26 @@ class ClassSweeps {
         own_[1][row] = second_[origin + k];
         own_[2][row] = line.data[k * line.lane_stride];
       }
+    }
+  }
+
+  [[gnu::flatten, gnu::noinline]] void park(const Block block) {
+    for (Index row = 0; row < tile_.count; row += Reader::line_rows) {
+      const auto line = gradient_.line(row);
+      const Index origin = block.origin(row);
+      for_each_step(block, line.whole_steps(), [&](Index step, P /*column*/, auto whole) {
+        line.store(step, load(&first_[origin + step * w]), whole);
+      });
+    }
+  }
+
+  [[gnu::flatten, gnu::noinline]] void unpark(const Formula formula, const Block block) {
+    for (Index row = 0; row < tile_.count; row += Reader::line_rows) {
+      const auto line = gradient_.line(row);
+      const Index origin = block.origin(row);
+      for_each_step(block, line.whole_steps(), [&](Index step, P /*column*/, auto whole) {
+        put_element(origin + step * w, formula.restore(line.load(step, 0, whole)));
+      });
     }
   }
 
@@ -371,8 +398,7 @@ class ClassSweeps {
         for_each_step(block, gradient.whole_steps(), [&](Index step, P column, auto whole) {
           P slope = formula.slope(constants, element_at(origin + step * w));
           if (!along) slope = select(column == anchor, anchor_slope, slope);
-          whole ? store(gradient.data + step * gradient.step_stride, slope)
-                : gradient.store(step, slope);
+          gradient.store(step, slope, whole);
         });
       }
     }

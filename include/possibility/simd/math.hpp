@@ -98,18 +98,39 @@ inline Pack<T> polynomial(Pack<T> x, const std::array<T, N>& c) {
   }
 }
 
-/// exp(x) for x <= 0, minus infinity included. Exactly 0 a little below the least normal result.
+/// exp(x) = power (1 + r ratio) for x <= 0, minus infinity included: x = n ln 2 + r, and power is
+/// 2^n, or exactly 0 a little below the least normal number.
+template <KernelScalar T>
+struct ExpParts {
+  Pack<T> power;
+  Pack<T> r;
+  Pack<T> ratio;
+
+  explicit ExpParts(Pack<T> x) {
+    using P = Pack<T>;
+    // At the clamp, n = -bias: a zero exponent field, which reads as 0.
+    x = at_least(x, P(-exponent_bias<T> * std::numbers::ln2_v<T>));
+    const P shift(integer_shift<T> + exponent_bias<T>);
+    const P shifted = mul_add(x, P(std::numbers::log2e_v<T>), shift);
+    const P n = shifted - shift;
+    r = mul_add(n, P(-Format<T>::ln2_low), mul_add(n, P(-Format<T>::ln2_high), x));
+    power = from_bits<T>(to_bits(shifted) << mantissa_bits<T>);
+    ratio = polynomial(r, Format<T>::expm1_ratio);
+  }
+};
+
+/// exp(x) for x <= 0.
 template <KernelScalar T>
 inline Pack<T> exp_nonpositive(Pack<T> x) {
-  using P = Pack<T>;
-  // x = n ln 2 + r. At the clamp, n = -bias: a zero exponent field, so 2^n reads as 0.
-  x = at_least(x, P(-exponent_bias<T> * std::numbers::ln2_v<T>));
-  const P shift(integer_shift<T> + exponent_bias<T>);
-  const P shifted = mul_add(x, P(std::numbers::log2e_v<T>), shift);
-  const P n = shifted - shift;
-  const P r = mul_add(n, P(-Format<T>::ln2_low), mul_add(n, P(-Format<T>::ln2_high), x));
-  const P power = from_bits<T>(to_bits(shifted) << mantissa_bits<T>);
-  return mul_add(polynomial(r, Format<T>::expm1_ratio), r * power, power);
+  ExpParts<T> parts(x);
+  return mul_add(parts.ratio, parts.r * parts.power, parts.power);
+}
+
+/// exp(x) - 1 for x <= 0, to full relative accuracy.
+template <KernelScalar T>
+inline Pack<T> expm1_nonpositive(Pack<T> x) {
+  ExpParts<T> parts(x);
+  return mul_add(parts.ratio, parts.r * parts.power, parts.power - T(1));
 }
 
 /// x = 2^exponent mantissa, with the mantissa from sqrt(1/2) to sqrt(2).

@@ -34,7 +34,7 @@ Plan plan_walk(MatrixView<const T> matrix) {
   const bool stageable = cols * w <= staged_entries<T>;
   // Costs in quarters of a step. A row taken along pays for folding its lanes; shuffles and
   // gathers add to each step.
-  const Index along = rows * (divide_up(cols, w) * (matrix.colStride() == 1 ? 4 : 4 + w) + 6);
+  const Index along = rows * (divide_up(cols, w) * (matrix.colStride() == 1 ? 4 : 9) + 6);
   const Index across = divide_up(rows, w) * cols * (by_column ? 4 : 7);
   const Index fitting = staged_entries<T> / cols;
   if ((by_column || stageable) && across < along) {
@@ -57,10 +57,13 @@ struct Line {
   [[nodiscard]] Index count(Index step) const {
     return D == Direction::along ? length - step * lanes<Value> : length;
   }
-  [[nodiscard]] Pack<Value> load(Index step, Value fill) const {
+  /// `whole` promises a step below `whole_steps`.
+  [[nodiscard]] Pack<Value> load(Index step, Value fill, bool whole = false) const {
+    if (whole) return simd::load(data + step * step_stride);
     return simd::load(data + step * step_stride, count(step), lane_stride, fill);
   }
-  void store(Index step, Pack<Value> value) const {
+  void store(Index step, Pack<Value> value, bool whole = false) const {
+    if (whole) return simd::store(data + step * step_stride, value);
     simd::store(data + step * step_stride, value, count(step), lane_stride);
   }
   /// The steps below this are whole packs of neighbouring entries.
