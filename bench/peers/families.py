@@ -36,7 +36,7 @@ def log_peak(shape: Array, rate: Array) -> Array:
 
 
 def total(a: Array) -> Array:
-    """Row sums as a column; a product with ones is several times faster than `sum` on short rows."""
+    """Row sums as a column. BLAS does this faster than `sum` does on short rows."""
     return a @ np.ones((a.shape[1], 1), a.dtype)
 
 
@@ -131,15 +131,22 @@ def main() -> None:
     keep_freed_memory()
     runs = json.loads(parser.parse_args().results.read_text())["benchmarks"]
 
-    print("| Problem | Columns | Type | ns a row | Scalar | NumPy | Textbook scalar | Textbook NumPy |")
+    print("| Problem | K | Type | ns a row | Scalar | NumPy | Textbook scalar | Textbook NumPy |")
     print("|---|--:|---|--:|--:|--:|--:|--:|")
     for precision, dtype in (("float", np.float32), ("double", np.float64)):
         for name, stable, textbook, first, second in problems(dtype):
             np.testing.assert_allclose(stable(first, second), textbook(first, second), atol=1e-2)
             columns = first.shape[1]
             names = (f"{name}/{precision}/method:{m}/columns:{columns}/real_time" for m in range(3))
-            ours, scalar, usual = (min(r["real_time"] for r in runs if r["name"] == n) for n in names)
-            others = scalar, microseconds(stable, first, second), usual, microseconds(textbook, first, second)
+            ours, scalar, usual = (
+                min(r["real_time"] for r in runs if r["name"] == n) for n in names
+            )
+            others = (
+                scalar,
+                microseconds(stable, first, second),
+                usual,
+                microseconds(textbook, first, second),
+            )
             ratios = " | ".join(f"{other / ours:.1f}×" for other in others)
             print(f"| `{name}` | {columns} | {precision} | {ours / ROWS * 1e3:.2f} | {ratios} |")
 

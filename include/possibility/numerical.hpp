@@ -89,6 +89,7 @@ Searched<detail::DomainOf<F>> minimum(const F& f, const G& g, const SearchOption
   using T = typename F::Scalar;
   using Point = typename F::Point;
   const auto domain = detail::common_domain("minimum", f, g);
+  const auto lower = [f, g](const Point& x) { return std::min<T>(f.log(x), g.log(x)); };
   std::vector<Point> starts{f.mode(), g.mode()};
   if constexpr (!ScalarFunction<F>) {
     // The peak is usually on the crease where f = g, which line searches cannot follow.
@@ -98,9 +99,12 @@ Searched<detail::DomainOf<F>> minimum(const F& f, const G& g, const SearchOption
     };
     const Point top = supremum(domain, height, starts, options).point;
     const Box<T> zero{Vector<T>::Zero(1), Vector<T>::Zero(1)};
-    starts.push_back(detail::supremum_where(domain, height, gap, zero, top, options).point);
+    Point best = detail::supremum_where(domain, height, gap, zero, top, options).point;
+    for (const Point& mode : starts) {
+      if (domain.contains(mode) && lower(mode) > lower(best)) best = mode;
+    }
+    starts = {best};
   }
-  const auto lower = [f, g](const Point& x) { return std::min<T>(f.log(x), g.log(x)); };
   const Modality modality = detail::is_unimodal(f) ? detail::modality_of(g) : Modality::any;
   return detail::normalise("minimum", domain, lower, starts, modality, options);
 }

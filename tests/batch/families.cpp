@@ -98,7 +98,7 @@ TEST_CASE_TEMPLATE("batches match the scalar families, at every tail", T, float,
 TEST_CASE_TEMPLATE("batches keep the edges and the hard values", T, float, double) {
   using M = ps::RowMatrix<T>;
   const T far = std::numeric_limits<T>::infinity(),
-          large = testing::by_precision<T>(0x1p20, 0x1p40);
+          large = testing::by_precision<T>(1000003, 1000000000039);
   const T small = T(1e-12), nudge = 1 / std::sqrt(large), huge = std::numeric_limits<T>::max() / 8;
   const M alpha{{3 * large, large}, {0, 0},         {2, 0},   {2, 1},
                 {small, small},     {small, large}, {huge, 1}};

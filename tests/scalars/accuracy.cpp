@@ -4,17 +4,15 @@
 #include <possibility/cut.hpp>
 #include <possibility/divergence.hpp>
 
+#include "scalars/wide.hpp"
 #include "support/reference.hpp"
 #include "support/testing.hpp"
-
-#include <boost/multiprecision/cpp_bin_float.hpp>
-#include <boost/multiprecision/eigen.hpp>
 
 #include <map>
 
 namespace {
 
-using Wide = boost::multiprecision::cpp_bin_float_quad;
+using testing::Wide;
 
 template <class T>
 ps::Vector<T> numbers(const nlohmann::json& list) {

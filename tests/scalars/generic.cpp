@@ -7,10 +7,9 @@
 #include <possibility/probability.hpp>
 #include <possibility/transform.hpp>
 
+#include "scalars/wide.hpp"
 #include "support/testing.hpp"
 
-#include <boost/multiprecision/cpp_bin_float.hpp>
-#include <boost/multiprecision/eigen.hpp>
 #include <unsupported/Eigen/AutoDiff>
 
 #include <array>
@@ -66,11 +65,10 @@ std::array<T, tour_stops> tour(const T& t) {
 }  // namespace
 
 TEST_CASE("fixed sizes do not allocate, and every scalar agrees") {
-  using Wide = boost::multiprecision::cpp_bin_float_quad;
   std::array<float, tour_stops> single{};
   CHECK(testing::allocations_in([&] { single = tour(1.25F); }) == 0);
   const auto extended = tour(1.25L);
-  const auto wide = tour(Wide(1.25));
+  const auto wide = tour(testing::Wide(1.25));
   for (std::size_t i = 0; i < tour_stops; ++i) {
     INFO("result ", i);
     CHECK(testing::relative_error(single[i], static_cast<long double>(wide[i])) < 1e-5);

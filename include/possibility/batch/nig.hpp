@@ -88,7 +88,7 @@ struct NigLog {
     const simd::Pack<T> spread = (nu * T(0.5) * offset) * (offset * precision);
     const auto ordinary = (precision > T(0)) & suits_deficit(alpha, m) & simd::is_finite(spread);
     return {valid_or_nan<T>(is_valid_nig(f) & ordinary, spread),
-            {simd::Deficit<T>(alpha, m, simd::mul_add(-m, variance, beta) * precision)}};
+            {simd::Deficit<T>(alpha, m, simd::product_residual(m, variance, beta) * -precision)}};
   }
 
   template <KernelScalar T>

@@ -4,6 +4,20 @@
 
 namespace possibility::simd {
 
+/// a b - c, for c near a b, without rounding the product first.
+template <KernelScalar T>
+inline Pack<T> product_residual(Pack<T> a, Pack<T> b, Pack<T> c) {
+#if defined(__FMA__) || defined(__AVX512F__)
+  return mul_add(a, b, -c);
+#else
+  // Dekker's product: the halves of two mantissas multiply exactly.
+  const BitPack<T> upper(~typename Format<T>::Bits{0} << (mantissa_bits<T> / 2 + 1));
+  const Pack<T> a_high = from_bits<T>(to_bits(a) & upper), a_low = a - a_high;
+  const Pack<T> b_high = from_bits<T>(to_bits(b) & upper), b_low = b - b_high;
+  return ((a_high * b_high - c) + a_high * b_low + a_low * b_high) + a_low * b_low;
+#endif
+}
+
 /// (m - a) - a log(m / a), which is never negative and is m for a = 0: minus the log of a gamma
 /// possibility function. It does not cancel near m = a, and takes one division.
 ///
@@ -42,7 +56,7 @@ class Deficit {
   /// For m = rate x.
   static Deficit at(P shape, P rate, P x) {
     const P m = rate * x;
-    return {shape, m, mul_add(rate, x, -m)};
+    return {shape, m, product_residual(rate, x, m)};
   }
 
   [[nodiscard]] P value() const {

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <possibility/detail/eigen.hpp>
+
+#include <boost/multiprecision/cpp_bin_float.hpp>
+#include <boost/multiprecision/eigen.hpp>
+
+namespace testing {
+
+/// 113 bits.
+using Wide = boost::multiprecision::cpp_bin_float_quad;
+
+}  // namespace testing
