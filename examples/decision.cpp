@@ -3,6 +3,7 @@
 
 #include <possibility/decision.hpp>
 #include <possibility/event.hpp>
+#include <possibility/loss/scores.hpp>
 
 #include <iostream>
 
@@ -11,8 +12,8 @@ namespace ps = possibility;
 namespace {
 
 /// Accepting a part earns 1 if it is sound, and costs 1 if it is scratched and 4 if it is cracked.
-bool accept(const Eigen::Vector3d& logits) {
-  const ps::Dirichlet f(Eigen::Vector3d(logits.array().exp().log1p() + 1));  // softplus + 1
+bool accept(const Eigen::RowVector3d& logits) {
+  const ps::Dirichlet f(ps::dappr_scores(logits).alpha.row(0));
   const auto gain = ps::expected_utility(f, Eigen::Vector3d(1, -1, -4), 0.15);
 
   std::cout << "p = " << f.mode().transpose() << ": gain from " << gain.lower << " to "

@@ -91,22 +91,27 @@ Searched<detail::DomainOf<F>> minimum(const F& f, const G& g, const SearchOption
   const auto domain = detail::common_domain("minimum", f, g);
   const auto lower = [f, g](const Point& x) { return std::min<T>(f.log(x), g.log(x)); };
   std::vector<Point> starts{f.mode(), g.mode()};
+  Index evaluations = 0;
   if constexpr (!ScalarFunction<F>) {
     // The peak is usually on the crease where f = g, which line searches cannot follow.
     const auto height = [&](const Point& x) { return (f.log(x) + g.log(x)) / 2; };
     const auto gap = [&](const Point& x) {
       return Vector<T>::Constant(1, f.log(x) - g.log(x)).eval();
     };
-    const Point top = supremum(domain, height, starts, options).point;
+    const auto top = supremum(domain, height, starts, options);
     const Box<T> zero{Vector<T>::Zero(1), Vector<T>::Zero(1)};
-    Point best = detail::supremum_where(domain, height, gap, zero, top, options).point;
+    const auto crease = detail::supremum_where(domain, height, gap, zero, top.point, options);
+    evaluations = top.evaluations + crease.evaluations;
+    Point best = crease.point;
     for (const Point& mode : starts) {
       if (domain.contains(mode) && lower(mode) > lower(best)) best = mode;
     }
     starts = {best};
   }
   const Modality modality = detail::is_unimodal(f) ? detail::modality_of(g) : Modality::any;
-  return detail::normalise("minimum", domain, lower, starts, modality, options);
+  auto result = detail::normalise("minimum", domain, lower, starts, modality, options);
+  result.log_normaliser.evaluations += evaluations;
+  return result;
 }
 
 /// A lower bound on Dmax(f || g), and the point that gives it. An infinite divergence shows as

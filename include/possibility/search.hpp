@@ -114,17 +114,20 @@ Estimate<T, Vector<T>> search_preimage(FunctionRef<T(const Vector<T>&)> objectiv
     return (y - y.cwiseMax(target.lower).cwiseMin(target.upper)).cwiseQuotient(unit);
   };
 
-  T stiffness = 1, miss = infinity<T>();
+  T stiffness = 1, miss = infinity<T>(), last_miss = miss;
   Vector<T> shift = Vector<T>::Zero(target.size());  // The multipliers, in the map's units.
   const auto penalised = [&](const Vector<T>& x) {
     return objective(x) - stiffness / 2 * beyond(map(x) + shift).squaredNorm();
   };
   const T near_enough = std::sqrt(epsilon<T>());
   Index evaluations = probe.evaluations();
-  const Index budget = options.max_evaluations;
+  const Index budget = options.max_evaluations, samples = options.samples;
   for (; stiffness < 1 / epsilon<T>() && miss > near_enough / 1024 && evaluations < budget;
        stiffness *= 10, ++options.seed) {
     options.max_evaluations = budget - evaluations;
+    // Stiff valleys are slow to climb from afar, so look for other hills only early, or if stuck.
+    options.samples = stiffness <= 100 || miss > last_miss / 4 ? samples : 0;
+    last_miss = miss;
     Climber<T> climber(penalised, box, options);
     peak = climber.search({peak.x});
     evaluations += climber.evaluations();

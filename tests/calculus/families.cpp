@@ -88,6 +88,11 @@ TEST_CASE("max_divergence: on the boundary between finite and infinite") {
   CHECK_ERROR(std::invalid_argument, "has 2 entries; expected 3",
               max_divergence(Dirichlet::ignorance(3), Dirichlet::ignorance(2)));
 
+  // Against one label, a thousand classes of alpha 1 leave n log n - (n - 1) log(n - 1).
+  const Dirichlet flat(Eigen::VectorXd::Ones(1000)), label(Eigen::VectorXd::Unit(1000, 7));
+  CHECK(relative_error(max_divergence(flat, label), std::log(1000) + 999 * std::log1p(1.0 / 999)) <
+        1e-13);
+
   using Trapezoid = ps::Trapezoid<double>;
   CHECK(max_divergence(Trapezoid::interval(0, 1), Trapezoid::triangle(0, 1, 2)) == inf);
   CHECK(max_divergence(Trapezoid::triangle(0, 1, 2), Trapezoid::interval(0.5, 2)) == inf);
