@@ -13,8 +13,7 @@ namespace detail {
 /// The cut of a unimodal function at exp(`log_level`): by its own `log_cut`, or from two roots.
 template <ScalarFunction F, class T = typename F::Scalar>
 Interval<T> log_cut(const F& f, const T& log_level) {
-  const Interval<T> domain = f.domain();
-  if (!is_finite(log_level)) return domain;
+  if (!is_finite(log_level)) return f.domain();
   if constexpr (requires { f.log_cut(log_level); }) {
     return f.log_cut(log_level);
   } else if constexpr (std::same_as<F, InverseGamma<T>>) {  // Its mode may be infinite.
@@ -23,8 +22,8 @@ Interval<T> log_cut(const F& f, const T& log_level) {
   } else {
     check_finite<T>("cut", "the mode", f.mode());
     const auto margin = [&](const T& x) -> T { return f.log(x) - log_level; };
-    return {last_inside<T>(margin, f.mode(), domain.lower),
-            last_inside<T>(margin, f.mode(), domain.upper)};
+    return {last_inside<T>(margin, f.mode(), f.domain().lower),
+            last_inside<T>(margin, f.mode(), f.domain().upper)};
   }
 }
 

@@ -77,9 +77,9 @@ class NormalInverseGamma {
   [[nodiscard]] T log(const T& mean, const T& variance) const {
     detail::check_finite(name, "the mean", mean);
     detail::check_point(name, "the variance", variance, variance_.domain());
-    const T spread = mean_.log(mean), marginal = variance_.log(variance);
-    if ((spread == T(0) && variance == T(0)) || !detail::is_finite(variance)) return marginal;
-    return marginal + spread / detail::abs_of(variance);
+    const T spread = mean_.log(mean);
+    const bool vanishes = (spread == T(0) && variance == T(0)) || !detail::is_finite(variance);
+    return variance_.log(variance) + (vanishes ? T(0) : T(spread / detail::abs_of(variance)));
   }
 
   /// In mu and s.

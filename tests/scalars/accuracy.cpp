@@ -34,8 +34,8 @@ std::map<std::string, double> worst_errors() {
       const Wide error = abs(Wide(actual) - expected) / std::max<Wide>(abs(expected), 1);
       double& entry = worst[family + ' ' + operation];
       const auto epsilons = static_cast<double>(error / Wide(std::numeric_limits<T>::epsilon()));
-      if (actual != expected)
-        entry = std::isnan(epsilons) ? testing::inf : std::max(entry, epsilons);
+      if (std::isnan(epsilons)) entry = testing::inf;
+      entry = std::max(entry, epsilons);
     };
     const ps::Vector<T> f = numbers<T>(row["f"]), g = numbers<T>(row["g"]),
                         x = numbers<T>(row["x"]);

@@ -45,8 +45,8 @@ class Deficit {
         (to_bits(m) - (to_bits(a) - BitPack<T>(one / 2))) & BitPack<T>(~(one - 1));
     const P b = from_bits<T>(to_bits(a) + shift), d = (m - b) + m_error;
     const BitPack<T> biased = (shift ^ BitPack<T>(sign)) >> mantissa_bits<T>;
-    const P e =
-        from_bits<T>(biased | to_bits(P(integer_shift<T>))) - P(integer_shift<T> + sign / one);
+    const P e = from_bits<T>(biased | to_bits(P(integer_shift<T>))) -
+                P(integer_shift<T> + T(sign) / T(one));
     const P rise = b - a;
     s_ = d / ((m + std::numeric_limits<T>::min()) + b);
     slope_ = mul_add(rise, P(T(2)), d);
