@@ -8,6 +8,7 @@
 #endif
 
 #include <algorithm>
+#include <chrono>
 #include <cstdint>
 
 namespace possibility::simd {
@@ -69,21 +70,54 @@ inline Range share(Index total, Index part, Index parts, Index unit = 1) {
   return {first, std::min(total, units * (part + 1) / parts * unit) - first};
 }
 
+/// Keeps account of whether threads pay. On a busy machine a parallel region waits whole time
+/// slices for a thread that has no core, and can take a thousand times as long as its work. Once
+/// such waits have cost more than threads recently saved, the caller works alone for a while.
+class Contention {
+ public:
+  using Clock = std::chrono::steady_clock;
+
+  [[nodiscard]] bool alone(Clock::time_point now) const { return now < alone_until_; }
+
+  /// A region that ended `now` took `elapsed`, for work that one thread would do in `serial`.
+  void record(Clock::time_point now, Clock::duration elapsed, Clock::duration serial) {
+    using namespace std::chrono_literals;
+    if (elapsed > serial && elapsed - serial < 200us) return;  // The usual cost of waking a thread.
+    saved_ = std::min<Clock::duration>(saved_ + (serial - elapsed), 5ms);
+    if (saved_ >= 0ms) return;
+    // Trying again this much later costs a few percent at worst.
+    alone_until_ = now + std::min<Clock::duration>(30 * (elapsed - serial), 1s);
+    saved_ = 0ms;
+  }
+
+ private:
+  Clock::duration saved_{};
+  Clock::time_point alone_until_{};
+};
+
 /// Calls `task(i, worker)` for i = 0, ..., count - 1, with subnormals flushed, on at most
 /// `threads` threads. `worker` is below `threads`, and is the same for no two tasks that run at
 /// once. A task must not throw, and what it computes must not depend on its worker.
 inline void parallel_for(Index count, [[maybe_unused]] Index threads,
                          detail::FunctionRef<void(Index, int)> task) {
 #ifdef _OPENMP
+  using Clock = Contention::Clock;
+  thread_local Contention contention;
   threads = std::min({threads, count, Index{threads > 1 ? available_threads() : 1}});
-  if (threads > 1) {
+  if (const auto start = threads > 1 ? Clock::now() : Clock::time_point{};
+      threads > 1 && !contention.alone(start)) {
+    Clock::duration serial{};
 #pragma omp parallel num_threads(threads)
     {
       const FlushSubnormals flush;
+      const int worker = omp_get_thread_num();
+      const auto begun = Clock::now();
 #pragma omp for schedule(static) nowait
-      for (Index i = 0; i < count; ++i) task(i, omp_get_thread_num());
+      for (Index i = 0; i < count; ++i) task(i, worker);
+      if (worker == 0) serial = (Clock::now() - begun) * omp_get_num_threads();
     }
-    return;
+    const auto end = Clock::now();
+    return contention.record(end, end - start, serial);
   }
 #endif
   const FlushSubnormals flush;
