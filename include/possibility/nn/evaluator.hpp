@@ -26,10 +26,19 @@ class Evaluator {
 
   [[nodiscard]] Shape output() const { return graph_->nodes.back().output; }
 
+  /// How many rows to predict at a time: few enough for a layer's output to stay in cache, and
+  /// enough to be worth a pass over the weights.
+  [[nodiscard]] Index best_rows() const {
+    Index widest = 1;
+    for (const Node<T>& node : graph_->nodes) widest = std::max(widest, node.output.size());
+    return widest > 4096 ? 64 : 256;
+  }
+
   /// The outputs, valid until the next call.
   const T* forward(const Batch<T>& batch) {
     const simd::FlushSubnormals flush;
     threads_ = simd::available_threads();
+    scratch_.resize(std::max<std::size_t>(scratch_.size(), threads_));
     for (Index n = 0; n < std::ssize(memory_); ++n) {
       const Node<T>& node = graph_->nodes[n];
       T* output = memory_[n].output.reserve(size(batch, n));
@@ -93,7 +102,7 @@ class Evaluator {
             batch.new_statistics,
             batch.gradient,
             memory_[node],
-            scratch_};
+            scratch_.data()};
   }
 
   /// a + b, where b may be null.
@@ -125,7 +134,7 @@ class Evaluator {
   std::shared_ptr<const Graph<T>> graph_;
   std::vector<Memory<T>> memory_;
   std::vector<bool> reached_;  ///< whether a node has had a gradient in this backward pass
-  Buffer<T> scratch_;
+  std::vector<Buffer<T>> scratch_;
   Buffer<T> spare_;
   Index threads_ = 1;
 };

@@ -146,7 +146,7 @@ class Predictor {
 
   template <class Derived>
   void operator()(const Eigen::DenseBase<Derived>& inputs, MatrixView<T> outputs) {
-    constexpr Index slice = 256;
+    const Index slice = evaluator_.best_rows();
     const Index width = output().size();
     if (network_->graph_ != whole_) {
       detail::bad_shape("predict",

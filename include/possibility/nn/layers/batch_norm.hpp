@@ -50,7 +50,7 @@ class BatchNorm final : public Layer<T> {
     const T* mean = pass.memory.saved.data();
     const T* variance = mean + channels_;
     const T* gain = variance + channels_;
-    T* level = pass.scratch.reserve(2 * channels_ * pass.threads);
+    T* level = pass.scratch->reserve(2 * channels_ * pass.threads);
     T* tilt = level + channels_;
     simd::sum_columns<T,
                       2>(count, channels_, pass.threads, level, [=](Index i, Index c, Index left) {
@@ -87,7 +87,7 @@ class BatchNorm final : public Layer<T> {
       const T* row = input + probe * count / probes * channels_;
       for (Index c = 0; c < channels_; ++c) mean[c] += row[c] / static_cast<T>(probes);
     }
-    T* sums = pass.scratch.reserve(2 * channels_ * pass.threads);
+    T* sums = pass.scratch->reserve(2 * channels_ * pass.threads);
     simd::sum_columns<T, 2>(
         count, channels_, pass.threads, sums, [=](Index i, Index c, Index left) {
           const P shifted = simd::load(input + i, left) - simd::load(mean + c, left);

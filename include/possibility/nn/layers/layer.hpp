@@ -49,7 +49,8 @@ struct Pass {
   T* new_statistics;  ///< in training, the same memory
   T* gradient;        ///< in training, laid out like the parameters
   Memory<T>& memory;
-  Buffer<T>& scratch;  ///< shared by all layers
+  /// One for each thread, so that its memory stays in that core's cache from layer to layer.
+  Buffer<T>* scratch;
 };
 
 /// What the layers that follow have been folded into a layer as.
@@ -92,7 +93,7 @@ template <KernelScalar T>
 void bias_gradient(const Pass<T>& pass, Offsets offsets, const T* gradient, Index rows,
                    Index cols) {
   if (offsets.bias < 0) return;
-  T* sums = pass.scratch.reserve(cols * pass.threads);
+  T* sums = pass.scratch->reserve(cols * pass.threads);
   simd::sum_columns<T, 1>(rows, cols, pass.threads, sums, [=](Index i, Index /*col*/, Index left) {
     return simd::Packs<T, 1>{simd::load(gradient + i, left)};
   });

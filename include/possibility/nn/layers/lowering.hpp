@@ -39,6 +39,18 @@ struct Planes {
   }
 };
 
+template <class T>
+Index whole_packs(Index count) {
+  return simd::round_up(count, simd::lanes<T>);
+}
+
+/// An odd number of cache lines, so that planes do not compete for the same cache sets.
+template <class T>
+Index plane_room(Index rows, Index pitch) {
+  constexpr Index line = simd::cache_line / sizeof(T);
+  return (simd::divide_up(rows * pitch, line) | 1) * line;
+}
+
 struct LoweredSize {
   Index points;
   Index tiles;  ///< of one image
@@ -46,11 +58,16 @@ struct LoweredSize {
 };
 
 template <KernelScalar T>
+class TransformLowering;
+
+template <KernelScalar T>
 class Lowering {
  public:
   virtual ~Lowering() = default;
 
   [[nodiscard]] virtual LoweredSize size() const = 0;
+  /// Itself, or null if it has one point.
+  [[nodiscard]] virtual const TransformLowering<T>* transforms() const { return nullptr; }
   /// Rows of `lowered` have room for whole packs.
   virtual void lower(const T* image, Planes<T> lowered) const = 0;
   virtual void lower_adjoint(Planes<const T> lowered, T* image) const = 0;
@@ -60,6 +77,7 @@ class Lowering {
 template <KernelScalar T>
 class TransformLowering : public Lowering<T> {
  public:
+  [[nodiscard]] const TransformLowering* transforms() const final { return this; }
   virtual void raise(Planes<const T> products, T* image) const = 0;
   virtual void raise_adjoint(const T* image, Planes<T> products) const = 0;
   /// Both act on `cols` entries of one row; `taps` has a plane for each place in the kernel.

@@ -20,21 +20,21 @@ class PooledStem {
     return fused.pool == 2 && g.stride == 1 && g.input.channels <= 4;
   }
 
-  /// The scratch that `forward` needs.
-  [[nodiscard]] Index room() const { return padded_.size(); }
-
-  /// One image. Rows of `weights` are padded to whole packs.
-  void forward(const T* image, Planes<const T> weights, const Pooled<T>& to, T* scratch) const {
-    const Index channels = g_.input.channels, row = g_.input.width * channels;
-    std::fill_n(scratch, room(), T(0));
-    for (Index y = 0; y < g_.input.height; ++y) {
-      std::copy_n(image + y * row, row,
-                  scratch + ((y + g_.padding) * padded_.width + g_.padding) * channels);
-    }
-    for (Index first = 0; first < g_.output.channels;
-         first += simd::product_kernel::panel_width<T>) {
-      panel({scratch, weights, to, first});
-    }
+  void forward(const Pass<T>& pass, const T* weights, const T* input, const Pooled<T>& out) const {
+    const Index depth = g_.kernel * g_.kernel * g_.input.channels, channels = g_.output.channels;
+    const Index pitch = whole_packs<T>(channels), room = plane_room<T>(depth, pitch);
+    const Index parts =
+        std::min(pass.rows, simd::threads_for_stream(pass.rows * g_.output.size(), pass.threads));
+    for (Index part = 0; part < parts; ++part) pass.scratch[part].reserve(room + padded_.size());
+    simd::parallel_for(parts, parts, [&](Index part, int /*worker*/) {
+      T* filters = pass.scratch[part].data();
+      simd::copy_padded<T>({weights, depth, channels, channels}, filters, pitch);
+      const simd::Range own = simd::share(pass.rows, part, parts);
+      for (Index image = own.first; image < own.first + own.count; ++image) {
+        forward_image(input + image * g_.input.size(), {filters, pitch, 0},
+                      out.from(image * g_.output.size() / 4), filters + room);
+      }
+    });
   }
 
  private:
@@ -47,6 +47,21 @@ class PooledStem {
     Pooled<T> to;
     Index first;  ///< its first output channel
   };
+
+  /// One image. Rows of `weights` are padded to whole packs.
+  void forward_image(const T* image, Planes<const T> weights, const Pooled<T>& to,
+                     T* scratch) const {
+    const Index channels = g_.input.channels, row = g_.input.width * channels;
+    std::fill_n(scratch, padded_.size(), T(0));
+    for (Index y = 0; y < g_.input.height; ++y) {
+      std::copy_n(image + y * row, row,
+                  scratch + ((y + g_.padding) * padded_.width + g_.padding) * channels);
+    }
+    for (Index first = 0; first < g_.output.channels;
+         first += simd::product_kernel::panel_width<T>) {
+      panel({scratch, weights, to, first});
+    }
+  }
 
   template <std::size_t Width = simd::product_kernel::max_packs>
   void panel(const Panel& p) const {
