@@ -170,8 +170,7 @@ TEST_CASE_FIXTURE(SmallRun, "a checkpoint of format version 1 opens whole") {
   io::save_checkpoint(folder / "again", trainer);
   io::SafetensorsReader before(path), after(folder / "again");
   for (const auto& [name, entry] : before.entries()) {
-    CHECK_MESSAGE(before.read<double>(name, entry.shape) == after.read<double>(name, entry.shape),
-                  name);
+    CHECK(before.read<double>(name, entry.shape) == after.read<double>(name, entry.shape));
   }
   io::load_weights(path, network);
 }
