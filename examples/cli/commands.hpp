@@ -12,6 +12,8 @@ namespace cli {
 void add_demo(CLI::App& program);
 void add_verify(CLI::App& program);
 void add_mnist(CLI::App& reproduce);
+void add_gap(CLI::App& reproduce);
+void add_uci(CLI::App& reproduce);
 
 /// Accepts the whole numbers from 1.
 inline CLI::Validator at_least_one() { return CLI::Range(1, 1'000'000'000).description(""); }

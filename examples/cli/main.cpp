@@ -12,6 +12,8 @@ int main(int argc, char** argv) {
   CLI::App& reproduce = *program.add_subcommand("reproduce", "Run a published experiment");
   reproduce.require_subcommand(1);
   cli::add_mnist(reproduce);
+  cli::add_gap(reproduce);
+  cli::add_uci(reproduce);
 
   try {
     program.parse(argc, argv);

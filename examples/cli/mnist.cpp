@@ -2,6 +2,7 @@
 
 #include "classification.hpp"
 #include "commands.hpp"
+#include "figure.hpp"
 
 #include <nlohmann/json.hpp>
 
@@ -44,24 +45,6 @@ NamedImages unknown_sets(const MnistOptions& options) {
   }
   return sets;
 }
-
-/// One figure over the seeds.
-struct Figure {
-  std::vector<double> values;
-
-  [[nodiscard]] double mean() const {
-    return std::accumulate(values.begin(), values.end(), 0.0) / static_cast<double>(values.size());
-  }
-
-  /// The mean, and with several seeds their sample standard deviation.
-  [[nodiscard]] std::string text() const {
-    double squares = 0;
-    for (const double value : values) squares += std::pow(value - mean(), 2);
-    if (values.size() == 1) return fixed(mean(), 2);
-    return fixed(mean(), 2) + " +- " +
-           fixed(std::sqrt(squares / static_cast<double>(values.size() - 1)), 2);
-  }
-};
 
 void reproduce_mnist(const MnistOptions& options) {
   using Json = nlohmann::ordered_json;

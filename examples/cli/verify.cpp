@@ -1,5 +1,6 @@
 #include "commands.hpp"
 #include "console.hpp"
+#include "nig_maximiser.hpp"
 #include "proposition.hpp"
 
 #include <nlohmann/json.hpp>
@@ -15,6 +16,9 @@ struct VerifyOptions {
 
 void verify(const VerifyOptions& options) {
   std::vector<GapRecord> records = proposition::check(options.cases, options.seed);
+  for (const GapRecord& record : nig_maximiser::check(options.cases, options.seed)) {
+    records.push_back(record);
+  }
 
   nlohmann::ordered_json checks;
   std::vector<std::vector<std::string>> table{{"check", "cases", "worst gap", "bound", ""}};
