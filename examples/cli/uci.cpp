@@ -197,7 +197,7 @@ void reproduce(const Options& options) {
 
   findings.page().text(
       "The ready-made regressor with one hidden layer of 50 units, and the same settings for every "
-      "data set. It holds out a tenth of the training rows to choose its epoch and to temper its "
+      "data set. It holds out a tenth of the training rows to choose its weights and to temper its "
       "evidence. Published rows are as quoted by Matsubara (arXiv:2405.09536, Table 1).");
   const std::string note =
       report::join("Mean +- standard error over ",

@@ -91,8 +91,33 @@ TEST_CASE("tempering discounts evidence that held-out rows do not bear out") {
   const ps::Prediction truth = sure.tempered(1.0 / 32);
   const Eigen::VectorXd y =
       Eigen::VectorXd::NullaryExpr(2000, [&] { return truth.sample(random); });
-  CHECK(std::abs(std::log2(ps::fit_tempering(claimed, y).weight) + 5) <= 0.51);
-  CHECK(ps::fit_tempering(claimed, Eigen::VectorXd::Constant(2000, 0.9)).weight == 1);
+  CHECK(std::abs(std::log2(ps::fit_tempering(claimed, y)) + 5) <= 0.51);
+  CHECK(ps::fit_tempering(claimed, Eigen::VectorXd::Constant(2000, 0.9)) == 1);
+}
+
+TEST_CASE("a later candidate is taken unless it is clearly worse than the best") {
+  ps::detail::LatestNearBest judge;
+  const Eigen::Array4d scatter{0.1, -0.1, 0.1, -0.1};  // Its mean's standard error is 0.05.
+  CHECK(judge.accepts(Eigen::Array4d::Constant(3)));
+  CHECK(judge.accepts(Eigen::Array4d::Zero()));
+  CHECK(judge.accepts(scatter + 0.024));
+  CHECK_FALSE(judge.accepts(scatter + 0.026));
+  CHECK_FALSE(judge.accepts(100 * scatter + 0.04));
+  CHECK_FALSE(judge.accepts(Eigen::Array4d::Constant(0.01)));
+  CHECK_FALSE(judge.accepts(scatter / 0));
+}
+
+TEST_CASE("held-out rows stop the regressor from learning noise") {
+  std::mt19937_64 random(8);
+  const auto x = testing::uniform_matrix<float>(260, 8, -1, 1, random);
+  const auto y = testing::uniform_matrix<float>(260, 1, -1, 1, random);
+  const auto score = [&](double fraction) {
+    ps::Regressor model({.hidden = {32}, .epochs = 200, .validation_fraction = fraction});
+    model.fit(x.topRows(60), y.topRows(60));
+    return ps::negative_log_likelihood(model.predict(x.bottomRows(200)), y.bottomRows(200));
+  };
+  CHECK(score(0.3) < 1.1);  // The best normal scores 0.87.
+  CHECK(score(0) > 3);
 }
 
 TEST_CASE("the regressor refuses bad data and options, and is then unchanged") {

@@ -6,6 +6,7 @@
 #include <possibility/loss/gaussian.hpp>
 #include <possibility/loss/possibilistic.hpp>
 #include <possibility/metrics/regression.hpp>
+#include <possibility/models/selection.hpp>
 #include <possibility/models/standardiser.hpp>
 #include <possibility/nn/trainer.hpp>
 
@@ -17,36 +18,32 @@ struct RegressorOptions {
   RegressionLoss loss = RegressionLoss::possibilistic;
   std::optional<double> lambda{};     ///< by default, the loss's own; the Gaussian loss has none
   std::vector<Index> hidden{64, 64};  ///< the widths of the ReLU layers
-  /// By default as many as make 30,000 steps, but from 20 to 2,500.
+  /// By default as many as make 30,000 steps, but from 100 to 2,500.
   std::optional<Index> epochs{};
   Index batch_size = 64;
   double learning_rate = 0.01;  ///< of AdamW
   double weight_decay = 0.01;
   nn::Schedule schedule = nn::Schedule::cosine;
   double clip_norm = 1;
-  /// The share of rows held out to choose the epoch and the tempering. With 0, the last epoch is
-  /// kept and its evidence is taken at face value.
+  /// The share of rows held out to choose the weights and the tempering. With 0, the last weights
+  /// are kept and their evidence is taken at face value.
   double validation_fraction = 0.1;
   std::uint64_t seed = 0;
   std::function<void(const nn::Progress&)> on_step{};
-};
-
-struct Tempering {
-  double weight;
-  double negative_log_likelihood;  ///< with that weight
 };
 
 /// A network has more evidence for the rows that it was trained on than new rows bear out. This
 /// finds the weight in (0, 1] for `Prediction::tempered` that suits held-out rows best, by steps
 /// of a factor sqrt(2) down from 1.
 template <class Targets>
-Tempering fit_tempering(const Predictions& held_out, const Eigen::DenseBase<Targets>& targets) {
-  Tempering best{1, negative_log_likelihood(held_out, targets)};
+double fit_tempering(const Predictions& held_out, const Eigen::DenseBase<Targets>& targets) {
+  double best = 1, least = negative_log_likelihood(held_out, targets);
   for (int step = 1; step <= 24; ++step) {
     const double weight = std::exp2(-step / 2.0);
     const double score = negative_log_likelihood(held_out.tempered(weight), targets);
-    if (!(score < best.negative_log_likelihood - 1e-12)) break;
-    best = {weight, score};
+    if (!(score < least - 1e-12)) break;
+    best = weight;
+    least = score;
   }
   return best;
 }
@@ -91,6 +88,8 @@ class Regressor {
  private:
   using Outputs = Eigen::Map<const RowMatrix<float>>;
   static constexpr const char* name = "Regressor";
+  /// A run is cut into this many stretches, and each one's mean weights are a candidate.
+  static constexpr Index candidates = 100;
 
   void learn(const Eigen::MatrixXd& inputs, const Eigen::MatrixXd& targets) {
     check(inputs, targets);
@@ -103,38 +102,53 @@ class Regressor {
     const RowMatrix<float> x = model.inputs(inputs), y = model.targets(targets);
     const RowMatrix<float> held_x = nn::take_rows(x, rows.held_out);
     const RowMatrix<float> held_y = nn::take_rows(y, rows.held_out);
-    const auto temper = [&]() -> Tempering {
-      const RowMatrix<float> outputs = model.network.predict(held_x);
-      if (outputs.size() == 0 || !outputs.allFinite()) return {1, std::nan("")};
-      return fit_tempering(read(outputs), held_y);
+
+    // `model` holds the best candidate so far, which at first is the untrained network.
+    nn::Network<float> network = model.network, candidate = network;
+    detail::LatestNearBest judge;
+    const auto consider = [&](const nn::Weights<float>& weights) {
+      candidate.set_weights(weights);
+      const RowMatrix<float> outputs = candidate.predict(held_x);
+      if (!outputs.allFinite()) return;
+      const Predictions predictions = read(outputs);
+      const double tempering = fit_tempering(predictions, held_y);
+      if (!judge.accepts(row_losses(predictions.tempered(tempering), held_y))) return;
+      model.network = candidate;
+      model.tempering = tempering;
+    };
+    const bool validated = !rows.held_out.empty();
+    if (validated) consider(network.weights());
+    detail::WeightAverage average;
+    const auto on_step = [&](const nn::Progress& progress) {
+      if (validated) average.add(network.weights());
+      const Index stretch = simd::divide_up(progress.steps, candidates);
+      if (validated && (progress.steps - progress.step) % stretch == 0) consider(average.take());
+      if (options_.on_step) options_.on_step(progress);
     };
     const auto keep = [&] {
-      model.tempering = temper().weight;
-      fitted_ = model;
+      if (!validated) model.network = network;
+      fitted_ = std::move(model);
     };
-
-    nn::Trainer<float> trainer(model.network, training(std::ssize(rows.training)));
-    nn::Callbacks<float> callbacks{.on_step = options_.on_step};
-    if (!rows.held_out.empty()) {
-      // About a hundred epochs are candidates: scoring them all would cost more than training.
-      callbacks.validate = [&](const nn::Network<float>& /*network*/) {
-        const Index epoch = std::ssize(trainer.state().history), epochs = trainer.options().epochs;
-        const bool candidate = epoch % simd::divide_up(epochs, 100) == 0 || epoch + 1 == epochs;
-        return candidate ? temper().negative_log_likelihood : detail::infinity<double>();
-      };
-    }
     try {
-      trainer.fit(
-          nn::take_rows(x, rows.training), nn::take_rows(y, rows.training),
-          [this](const Outputs& z, const Outputs& wanted, MatrixView<float> gradient) {
-            return loss(z, wanted, gradient);
-          },
-          callbacks);
+      nn::Trainer<float>(network, training(std::ssize(rows.training)))
+          .fit(nn::take_rows(x, rows.training), nn::take_rows(y, rows.training),
+               [this](const Outputs& z, const Outputs& wanted, MatrixView<float> gradient) {
+                 return loss(z, wanted, gradient);
+               },
+               {.on_step = on_step});
     } catch (const nn::Diverged&) {
       keep();
       throw;
     }
     keep();
+  }
+
+  static Eigen::ArrayXd row_losses(const Predictions& predictions, const RowMatrix<float>& y) {
+    Eigen::ArrayXd losses = Eigen::ArrayXd::Zero(y.rows());
+    for (Index i = 0; i < y.rows(); ++i) {
+      for (Index k = 0; k < y.cols(); ++k) losses[i] -= predictions(i, k).log_density(y(i, k));
+    }
+    return losses;
   }
 
   [[nodiscard]] Predictions answer(const Eigen::MatrixXd& inputs) const {
@@ -171,7 +185,7 @@ class Regressor {
 
   [[nodiscard]] nn::TrainOptions training(Index rows) const {
     const Index batches = simd::divide_up(rows, options_.batch_size);
-    return {.epochs = options_.epochs.value_or(std::clamp<Index>(30000 / batches, 20, 2500)),
+    return {.epochs = options_.epochs.value_or(std::clamp<Index>(30000 / batches, 100, 2500)),
             .batch_size = options_.batch_size,
             .optimiser = nn::AdamW{.learning_rate = options_.learning_rate,
                                    .weight_decay = options_.weight_decay},
