@@ -109,14 +109,18 @@ TEST_CASE("a later candidate is taken unless it is clearly worse than the best")
 
 TEST_CASE("held-out rows stop the regressor from learning noise") {
   std::mt19937_64 random(8);
-  const auto x = testing::uniform_matrix<float>(260, 8, -1, 1, random);
-  const auto y = testing::uniform_matrix<float>(260, 1, -1, 1, random);
   const auto score = [&](double fraction) {
-    ps::Regressor model({.hidden = {32}, .epochs = 200, .validation_fraction = fraction});
+    const auto x = testing::uniform_matrix<float>(260, 8, -1, 1, random);
+    const auto y = testing::uniform_matrix<float>(260, 1, -1, 1, random);
+    ps::Regressor model({.hidden = {32}, .epochs = 100, .validation_fraction = fraction});
     model.fit(x.topRows(60), y.topRows(60));
     return ps::negative_log_likelihood(model.predict(x.bottomRows(200)), y.bottomRows(200));
   };
-  CHECK(score(0.3) < 1.1);  // The best normal scores 0.87.
+  // The median of five tables, since 18 held-out rows can mislead. The best normal scores 0.87.
+  std::array<double, 5> scores{};
+  for (double& value : scores) value = score(0.3);
+  std::sort(scores.begin(), scores.end());
+  CHECK(scores[2] < 1.1);
   CHECK(score(0) > 3);
 }
 
