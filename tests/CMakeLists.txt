@@ -35,6 +35,11 @@ possibility_test(regression regression possibility::special)
 possibility_test(io io)
 possibility_test(metrics metrics)
 
+# Unoptimised, the vector kernels would make these take minutes.
+foreach(name loss nn)
+  target_compile_options(test_${name} PRIVATE $<$<CONFIG:Debug>:-O1>)
+endforeach()
+
 if(POSSIBILITY_BUILD_PROGRAM)
   find_package(CURL REQUIRED)
   find_package(OpenSSL REQUIRED COMPONENTS Crypto)

@@ -33,7 +33,8 @@ constexpr double by_precision(double single, double wider) {
 inline double relative_error(long double actual, long double expected, long double floor = 0) {
   if (actual == expected) return 0;
   const long double error = std::abs(actual - expected) / std::max(std::abs(expected), floor);
-  return std::isnan(error) ? inf : static_cast<double>(error);
+  if (std::isnan(error)) return inf;
+  return static_cast<double>(error);
 }
 
 /// The largest difference between two matrices, relative to the largest entry of the second.
@@ -46,7 +47,8 @@ double matrix_error(const A& actual, const B& expected) {
     const auto wanted = static_cast<double>(expected(row, col));
     const double gap = std::abs(static_cast<double>(actual(row, col)) - wanted);
     size = std::max(size, std::abs(wanted));
-    worst = std::isnan(gap) ? inf : std::max(worst, gap);
+    if (std::isnan(gap)) return inf;
+    worst = std::max(worst, gap);
   }
   return worst == 0 ? 0 : worst / size;
 }

@@ -24,7 +24,7 @@ struct PickZip {
 /// The lanes of parity A from one pack, then those of parity B from another.
 template <int Lanes, int A, int B>
 struct PickUnzip {
-  constexpr int operator()(int i) const { return 2 * i + (i < Lanes / 2 ? A : B); }
+  constexpr int operator()(int i) const { return 2 * i + A + i / (Lanes / 2) * (B - A); }
 };
 
 /// One perfect shuffle of each of `groups` groups of `width` packs.
