@@ -1,5 +1,6 @@
 """The losses and scores as array code, written once for PyTorch and JAX."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -83,3 +84,36 @@ def scores(b: Backend, logits: Array, _labels: Array) -> Array:
     p = alpha / total[:, None]
     entropy = -(p * b.xp.log(p)).sum(1)
     return p, logits.argmax(1), 1 - b.xp.amax(p, 1), logits.shape[1] / total, entropy
+
+
+def _residual_and_heads(b: Backend, outputs: Array, y: Array) -> list[Array]:
+    width = y.shape[1]
+    blocks = [outputs[:, i : i + width] for i in range(0, outputs.shape[1], width)]
+    return [y - blocks[0], *map(b.softplus, blocks[1:])]
+
+
+def evidential(b: Backend, outputs: Array, y: Array) -> Array:
+    r, nu, alpha, beta = _residual_and_heads(b, outputs, y)
+    nu, alpha, beta = nu + 0.01, alpha + 1.01, beta + 0.01
+    omega, log = 2 * beta * (1 + nu), b.xp.log
+    fit = 0.5 * log(math.pi / nu) - alpha * log(omega) + (alpha + 0.5) * log(nu * r * r + omega)
+    return (fit + b.lgamma(alpha) - b.lgamma(alpha + 0.5) + 0.01 * abs(r) * (2 * nu + alpha)).mean()
+
+
+def possibilistic(b: Backend, outputs: Array, y: Array) -> Array:
+    r, nu, alpha, v = _residual_and_heads(b, outputs, y)
+    nu, alpha, v = nu + 1.001, alpha + 1, v + 1e-4
+    m, above, log = nu * r * r / ((nu - 1) * v), alpha + 0.5, b.xp.log
+    inlier = (alpha - 0.5) * log((2 * alpha - 1) / (2 * alpha - b.xp.minimum(m, above)))
+    misfit = inlier + above * log(b.xp.maximum(m, above) / above)
+    penalty = 1e-3 * abs(b.detach(r)) * (2 * nu + alpha)
+    return (0.5 * log(2 * math.pi * math.e * v) + misfit + penalty).mean()
+
+
+def gaussian(b: Backend, outputs: Array, y: Array) -> Array:
+    r, v = _residual_and_heads(b, outputs, y)
+    return 0.5 * (b.xp.log(2 * math.pi * (v + 1e-4)) + r * r / (v + 1e-4)).mean()
+
+
+def squared_error(_b: Backend, outputs: Array, y: Array) -> Array:
+    return ((y - outputs) ** 2).mean()

@@ -60,6 +60,12 @@ def class_peers(name: str, rows: int, classes: int) -> Peers:
     return formula_peers(getattr(formulas, name), logits, labels, name != "scores")
 
 
+def regression_peers(name: str, blocks: int, rows: int, width: int) -> Peers:
+    rng = np.random.default_rng(0)
+    outputs, y = (rng.standard_normal((rows, n * width), dtype=np.float32) for n in (blocks, 1))
+    return formula_peers(getattr(formulas, name), outputs, y, True)
+
+
 def _batch(name: str, rows: int) -> tuple[Any, torch.Tensor, Array]:
     make, shape = networks.NETWORKS[name]
     model: Any = make()
@@ -137,6 +143,17 @@ def workloads() -> Iterator[Workload]:
         for rows, classes in SHAPES:
             label, own = f"{name}/{rows}x{classes}", f"{ours}/{rows}x{classes}"
             yield make(label, 1, target, "classification", own, class_peers, name, rows, classes)
+    for name, blocks in (
+        ("evidential", 4),
+        ("possibilistic", 4),
+        ("gaussian", 2),
+        ("squared_error", 1),
+    ):
+        for rows, width in ((32, 1), (65536, 1), (4096, 16)):
+            label = f"{name}/{rows}x{width}"
+            yield make(
+                label, 1, 8, "regression", label, regression_peers, name, blocks, rows, width
+            )
     label = "average_precision/1000000"
     yield make(label, 1, 2, "classification", label, ranking_peers)
     for name, threads, rows, ratio in (

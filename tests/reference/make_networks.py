@@ -37,7 +37,11 @@ def save(folder, name, model, shape):
     case = {f"gradient.{key}": p.grad for key, p in model.named_parameters()}
     case["inputs"] = inputs.permute(0, 2, 3, 1).reshape(8, -1).contiguous()
     # The prediction comes after the training pass has moved batch norm's statistics.
-    case |= {"probe": probe, "trained": trained.detach(), "predicted": model.eval()(inputs).detach()}
+    case |= {
+        "probe": probe,
+        "trained": trained.detach(),
+        "predicted": model.eval()(inputs).detach(),
+    }
     save_file(case, folder / f"{name}.case.safetensors")
 
 
