@@ -102,7 +102,7 @@ def evidential(b: Backend, outputs: Array, y: Array) -> Array:
 
 def possibilistic(b: Backend, outputs: Array, y: Array) -> Array:
     r, nu, alpha, v = _residual_and_heads(b, outputs, y)
-    nu, alpha, v = nu + 1.001, alpha + 1, v + 1e-4
+    nu, alpha, v = nu + 1.001, alpha + 1, v + 1e-6
     m, above, log = nu * r * r / ((nu - 1) * v), alpha + 0.5, b.xp.log
     inlier = (alpha - 0.5) * log((2 * alpha - 1) / (2 * alpha - b.xp.minimum(m, above)))
     misfit = inlier + above * log(b.xp.maximum(m, above) / above)
@@ -112,7 +112,7 @@ def possibilistic(b: Backend, outputs: Array, y: Array) -> Array:
 
 def gaussian(b: Backend, outputs: Array, y: Array) -> Array:
     r, v = _residual_and_heads(b, outputs, y)
-    return 0.5 * (b.xp.log(2 * math.pi * (v + 1e-4)) + r * r / (v + 1e-4)).mean()
+    return 0.5 * (b.xp.log(2 * math.pi * (v + 1e-6)) + r * r / (v + 1e-6)).mean()
 
 
 def squared_error(_b: Backend, outputs: Array, y: Array) -> Array:

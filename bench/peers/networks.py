@@ -87,7 +87,7 @@ def jax_parameters(model: nn.Module) -> dict[str, Array]:
 
 def jax_forward(m: Any, parameters: dict[str, Array], x: Array, prefix: str = "") -> Array:
     """Channels last. Batch norm is in training mode; dropout and its statistics are left out."""
-    weight, bias = parameters.get(prefix + "weight"), parameters.get(prefix + "bias", 0)
+    weight, bias = (parameters.get(prefix + part, 0) for part in ("weight", "bias"))
     if isinstance(m, nn.Sequential):
         for name, child in m.named_children():
             x = jax_forward(child, parameters, x, f"{prefix}{name}.")

@@ -128,9 +128,9 @@ def ranking_peers() -> Peers:
 
 
 def workloads() -> Iterator[Workload]:
-    def make(name: str, threads: int, target: float, program: str, ours: str, *peers: Any) -> Any:
+    def make(name: str, threads: int, target: float, program: str, ours: str, *call: Any) -> Any:
         ours = f"{ours}/threads:{threads}"
-        return Workload(name, threads, target, program, ours, functools.partial(*peers))
+        return Workload(name, threads, target, program, ours, lambda: call[0](*call[1:]))
 
     for name, ours, target in (
         ("dappr", "dappr", 15),

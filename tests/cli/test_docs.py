@@ -1,4 +1,4 @@
-"""The manual against the repository: its C++ is compiled somewhere, and its links lead somewhere."""
+"""The manual against the repository: its C++ is compiled, and its links lead somewhere."""
 
 import pathlib
 import re
