@@ -31,16 +31,12 @@ struct Evidential {
   using P = simd::Pack<T>;
   static constexpr const char* name = "evidential_loss";
   static constexpr std::size_t blocks = 4;
-  T lambda;
-  T floor;
+  NigSettings<T> settings;
 
-  explicit Evidential(const EvidentialOptions<T>& options)
-      : lambda(static_cast<T>(options.lambda)), floor(static_cast<T>(options.floor)) {
-    check_nonnegative(name, "lambda", lambda);
-    check_positive(name, "floor", floor);
-  }
+  explicit Evidential(const EvidentialOptions<T>& options) : settings(name, options) {}
 
   simd::TargetShare<T, 4> operator()(P r, const simd::Packs<T, 3>& softpluses) const {
+    const auto [lambda, floor] = settings;
     const P nu = softpluses[0] + floor, alpha = softpluses[1] + (1 + floor);
     const P beta = softpluses[2] + floor, half(T(0.5)), power = alpha + half;
     const P per_nu = T(1) / nu, per_alpha = T(1) / alpha;

@@ -34,16 +34,12 @@ struct Possibilistic {
   using P = simd::Pack<T>;
   static constexpr const char* name = "possibilistic_loss";
   static constexpr std::size_t blocks = 4;
-  T lambda;
-  T floor;
+  NigSettings<T> settings;
 
-  explicit Possibilistic(const PossibilisticOptions<T>& options)
-      : lambda(static_cast<T>(options.lambda)), floor(static_cast<T>(options.floor)) {
-    check_nonnegative(name, "lambda", lambda);
-    check_positive(name, "floor", floor);
-  }
+  explicit Possibilistic(const PossibilisticOptions<T>& options) : settings(name, options) {}
 
   simd::TargetShare<T, 4> operator()(P r, const simd::Packs<T, 3>& softpluses) const {
+    const auto [lambda, floor] = settings;
     constexpr T two_pi_e = 2 * std::numbers::pi_v<T> * std::numbers::e_v<T>;
     const P one(T(1)), half(T(0.5)), ln2(std::numbers::ln2_v<T>);
     const P spare = softpluses[0] + T(heads::spare_evidence), nu = spare + one;

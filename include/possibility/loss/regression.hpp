@@ -26,6 +26,20 @@ struct RegressionOptions {
 
 namespace detail {
 
+/// The checked options of a loss on a normal-inverse-gamma head.
+template <KernelScalar T>
+struct NigSettings {
+  T lambda;
+  T floor;
+
+  template <class Options>
+  NigSettings(const char* where, const Options& options)
+      : lambda(static_cast<T>(options.lambda)), floor(static_cast<T>(options.floor)) {
+    check_nonnegative(where, "lambda", lambda);
+    check_positive(where, "floor", floor);
+  }
+};
+
 /// Amini's penalty on evidence that misses, lambda |r| (2 nu + alpha), with r = y - gamma.
 template <KernelScalar T>
 struct EvidencePenalty {
