@@ -13,6 +13,7 @@ using Json = nlohmann::ordered_json;
 
 struct Benchmark {
   const char* name;
+  const char* target;
   Index rows;
   Index columns;
   Index splits;
@@ -22,13 +23,13 @@ struct Benchmark {
 // As quoted by Matsubara, arXiv:2405.09536, Table 1.
 constexpr std::array published_rows{"deep ensembles, published", "evidential, published"};
 constexpr std::array<Benchmark, 7> benchmarks{{
-    {"concrete", 1030, 9, 20, {{{6.03, 3.06}, {5.85, 3.01}}}},
-    {"energy", 768, 9, 20, {{{2.09, 1.38}, {2.06, 1.39}}}},
-    {"kin8nm", 8192, 9, 20, {{{0.09, -1.20}, {0.09, -1.24}}}},
-    {"power", 9568, 5, 20, {{{4.11, 2.79}, {4.23, 2.81}}}},
-    {"protein", 45730, 10, 5, {{{4.71, 2.83}, {4.64, 2.63}}}},
-    {"wine-red", 1599, 12, 20, {{{0.64, 0.94}, {0.61, 0.89}}}},
-    {"yacht", 308, 7, 20, {{{1.58, 1.18}, {1.57, 1.03}}}},
+    {"concrete", "compressive_strength", 1030, 9, 20, {{{6.03, 3.06}, {5.85, 3.01}}}},
+    {"energy", "heating_load", 768, 9, 20, {{{2.09, 1.38}, {2.06, 1.39}}}},
+    {"kin8nm", "y", 8192, 9, 20, {{{0.09, -1.20}, {0.09, -1.24}}}},
+    {"power", "PE", 9568, 5, 20, {{{4.11, 2.79}, {4.23, 2.81}}}},
+    {"protein", "RMSD", 45730, 10, 5, {{{4.71, 2.83}, {4.64, 2.63}}}},
+    {"wine-red", "quality", 1599, 12, 20, {{{0.64, 0.94}, {0.61, 0.89}}}},
+    {"yacht", "residuary_resistance", 308, 7, 20, {{{1.58, 1.18}, {1.57, 1.03}}}},
 }};
 
 struct Metric {
@@ -80,7 +81,7 @@ DataSet load(const Options& options, const std::string& name) {
     throw FileError(path, "there are ", count, what, "; expected the benchmark's ",
                     set.benchmark->*wanted);
   };
-  set.table = read_table(table_path);
+  set.table = read_table(table_path, set.benchmark != nullptr ? set.benchmark->target : "");
   expect(table_path, set.table.cols(), &Benchmark::columns, " columns");
   expect(table_path, set.table.rows(), &Benchmark::rows, " lines after the header");
   set.splits = read_splits(splits_path, set.table.rows());

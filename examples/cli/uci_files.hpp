@@ -5,6 +5,7 @@
 
 #include <possibility/io/file.hpp>
 
+#include <boost/algorithm/string/case_conv.hpp>
 #include <boost/algorithm/string/trim.hpp>
 #include <boost/tokenizer.hpp>
 
@@ -61,13 +62,24 @@ std::optional<Number> parse(const std::string& cell) {
   return value;
 }
 
-inline Eigen::MatrixXd read_table(const std::filesystem::path& path) {
-  const std::vector<Line> lines = read_lines(path, ",");
+/// Cells lie between commas, semicolons or tabs. If `target` is given, the last column must have
+/// that name, whatever its case and punctuation.
+inline Eigen::MatrixXd read_table(const std::filesystem::path& path,
+                                  const std::string& target = "") {
+  const std::vector<Line> lines = read_lines(path, ",;\t");
   const Line& header = lines.front();
   const Index columns = std::ssize(header.cells);
   if (columns < 2 || parse<double>(header.cells.back())) {
     throw FileError(path, "line ", header.number,
                     ": expected a header that names the inputs and the target, between commas");
+  }
+  const auto letters = [](std::string name) {
+    std::erase_if(name, [](unsigned char c) { return std::isalnum(c) == 0; });
+    return boost::to_lower_copy(name);
+  };
+  if (!target.empty() && letters(header.cells.back()) != letters(target)) {
+    throw FileError(path, "line ", header.number, ": the last column is '",
+                    header.cells.back().substr(0, 40), "'; expected the target, '", target, "'");
   }
   Eigen::MatrixXd table(std::ssize(lines) - 1, columns);
   for (Index row = 0; row < table.rows(); ++row) {

@@ -1,9 +1,11 @@
 """The regression experiments, end to end, on generated files."""
 
 import json
+import os
 import random
 import re
 import statistics
+import unittest
 import xml.etree.ElementTree as xml
 
 from test_program import InFolder, run
@@ -18,6 +20,7 @@ class Reports(InFolder):
         self.assertNotRegex(html, r"\bnan\b|src=|href=")
 
 
+@unittest.skipIf(os.environ.get("POSSIBILITY_CONFIG") == "Debug", "too slow unoptimised")
 class Gap(Reports):
     def test_report(self):
         flags = ["--seeds", 1, "--epochs", 1, "--json", "--out", self.folder / "out"]
@@ -39,18 +42,18 @@ class Uci(Reports):
         self.splits = "0 9 20 31 40 55\n1 12 25 33 47 58\n"
         (self.folder / "uci").mkdir()
 
-    def uci(self, *flags, table=None, splits=None, name="line", status=0):
+    def uci(self, *flags, table=None, splits=None, name="line", epochs=2, status=0):
         table = "x,y\n" + "\n".join(self.rows) + "\n" if table is None else table
         (self.folder / "uci" / f"{name}.csv").write_bytes(table.encode())
         (self.folder / "uci" / f"{name}.splits.txt").write_text(splits or self.splits)
-        fixed = ["--data", self.folder, "--sets", name, "--method", "possibilistic", "--epochs", 40]
-        return run("reproduce", "uci", *fixed, *flags, status=status)
+        fixed = ["--data", self.folder, "--sets", name, "--method", "possibilistic"]
+        return run("reproduce", "uci", *fixed, "--epochs", epochs, *flags, status=status)
 
     def scores(self, *flags, **files):
         return json.loads(self.uci("--json", *flags, **files).stdout)["results"][0]
 
     def test_report(self):
-        printed = self.uci("--json", "--out", self.folder / "out").stdout
+        printed = self.uci("--json", "--out", self.folder / "out", epochs=40).stdout
         result = json.loads(printed)["results"][0]
         each = result["splits"]["rmse"]
         self.assertLess(result["rmse"], 10)
@@ -73,7 +76,7 @@ class Uci(Reports):
     def test_bad_files_are_named_with_line_and_cause(self):
         for files, message in (
             ({"table": ""}, "line.csv: the file is empty"),
-            ({"table": "x;y\n1;2\n"}, "line.csv: line 1: expected a header"),
+            ({"table": "x y\n1 2\n"}, "line.csv: line 1: expected a header"),
             ({"table": "1,2\n3,4\n"}, "line.csv: line 1: expected a header"),
             ({"table": "x,y\n1,2\n\n3"}, "line.csv: line 4: there are 1 cells; expected 2"),
             ({"table": "x,y\n1,nan\n"}, "line.csv: line 2: column 2 is 'nan'"),
@@ -81,7 +84,8 @@ class Uci(Reports):
             ({"splits": "1 2\n3 3\n"}, "splits.txt: line 2: row 3 is listed twice"),
             ({"splits": "1 2\n3\n"}, "splits.txt: line 2: there are 1 test rows; expected 2"),
             ({"splits": " ".join(map(str, range(40)))}, "line 1: 40 of 60 rows are test rows"),
-            ({"name": "power", "table": "a,b,c,d,e\n1,2,3,4,5\n"}, "the benchmark's 9568"),
+            ({"name": "power", "table": "a;b;c;d;pe\n1;2;3;4;5\n"}, "the benchmark's 9568"),
+            ({"name": "power", "table": "PE,a\n1,2\n"}, "is 'a'; expected the target, 'PE'"),
         ):
             with self.subTest(message):
                 self.assertIn(message, self.uci(status=1, **files).stderr)
