@@ -28,7 +28,7 @@ struct Images {
 
 /// Reads grey images, which must be 28 x 28 like MNIST's.
 inline Images read_images(const std::filesystem::path& path) {
-  possibility::io::IdxArray array = possibility::io::read_idx(path);
+  possibility::io::ByteArray array = possibility::io::read_idx(path);
   if (array.shape.size() != 3 || array.shape[0] == 0 || array.shape[1] != 28 ||
       array.shape[2] != 28) {
     std::string shape;
@@ -41,7 +41,7 @@ inline Images read_images(const std::filesystem::path& path) {
 }
 
 inline Eigen::VectorXi read_labels(const std::filesystem::path& path, Index count) {
-  const possibility::io::IdxArray array = possibility::io::read_idx(path);
+  const possibility::io::ByteArray array = possibility::io::read_idx(path);
   if (array.shape != std::vector{count}) {
     throw possibility::io::FileError(path, "it holds ", array.values.size(),
                                      " values; expected a label for each of ", count, " images");

@@ -27,6 +27,12 @@ class GzipReader {
     return count;
   }
 
+  void read_header(void* out, std::size_t size) {
+    if (read(out, size) < size) throw FileError(path_, "truncated in its header");
+  }
+
+  [[nodiscard]] const std::filesystem::path& path() const { return path_; }
+
  private:
   std::filesystem::path path_;
   std::unique_ptr<gzFile_s, int (*)(gzFile)> file_;
