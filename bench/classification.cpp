@@ -1,5 +1,6 @@
 // The classification losses, scores and ranking metrics. An item is a logit, or a score.
 
+#include <possibility/loss/edl.hpp>
 #include <possibility/loss/scores.hpp>
 #include <possibility/metrics/ranking.hpp>
 
@@ -33,6 +34,15 @@ void add_shape(Index rows, Index classes) {
                    [](const auto& logits, const auto& given, auto& gradient) {
                      benchmark::DoNotOptimize(ps::cross_entropy_loss(logits, given, gradient));
                    });
+  for (const auto& [name, variant] : {std::pair{"edl", ps::Edl::original},
+                                      {"iedl", ps::Edl::fisher},
+                                      {"redl", ps::Edl::relaxed}}) {
+    add_loss<Floats>(
+        name, rows, classes,
+        [chosen = variant](const auto& logits, const auto& given, auto& gradient) {
+          benchmark::DoNotOptimize(ps::edl_loss(logits, given, gradient, {.variant = chosen}));
+        });
+  }
   add("dappr_soft/" + shape(rows, classes), 1, rows * classes, [=] {
     const auto logits = normal<Floats>(rows, classes, 3);
     const Floats reversed = logits.reverse();

@@ -180,6 +180,14 @@ TEST_CASE("dropout drops at its rate and keeps the mean") {
   CHECK(std::abs(static_cast<double>((pass.outputs.array() == 0).count()) / 8000 - 0.25) < 0.02);
   CHECK(pass.outputs.maxCoeff() == 1 / 0.75);
   CHECK(testing::matrix_error(network.predict(ones), ones) == 0);
+  const auto sampled = [&](std::uint64_t seed) {
+    ps::RowMatrix<double> outputs = ones;
+    nn::Predictor<double>{network}(ones, outputs, seed);
+    return outputs;
+  };
+  CHECK(std::abs(sampled(1).mean() - 1) < 0.03);
+  CHECK(testing::matrix_error(sampled(1), sampled(1)) == 0);
+  CHECK(testing::matrix_error(sampled(1), sampled(2)) > 0);
 }
 
 TEST_CASE("the named networks have their published sizes") {

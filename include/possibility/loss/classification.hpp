@@ -142,22 +142,6 @@ class ClassificationCall {
     check_weights("sample_weights", options.sample_weights, rows);
   }
 
-  /// Runs `hard` for plain integer labels and `soft` for any others.
-  template <class Hard, class Soft>
-  auto run(const Hard& hard, const Soft& soft) const {
-    return labels_.is_soft() || options_.label_smoothing > 0 ? run(soft) : run(hard);
-  }
-
- private:
-  void check_weights(const char* name, VectorView<const T> weights, Index expected) const {
-    if (!weights.given()) return;
-    check_size(where_, name, weights.size(), expected);
-    check_each_nonnegative(where_, name, weights);
-  }
-
-  [[nodiscard]] Index classes() const { return batch_.logits.cols(); }
-  [[nodiscard]] bool is_class(std::int64_t label) const { return label >= 0 && label < classes(); }
-
   template <class Formula>
   [[nodiscard]] auto run(const Formula& formula) const {
     constexpr std::size_t results = simd::result_count<T, Formula>;
@@ -189,6 +173,22 @@ class ClassificationCall {
     if (totals.failed_row >= 0) blame(totals.failed_row);
     return totals.values;
   }
+
+  /// Runs `hard` for plain integer labels and `soft` for any others.
+  template <class Hard, class Soft>
+  auto run(const Hard& hard, const Soft& soft) const {
+    return labels_.is_soft() || options_.label_smoothing > 0 ? run(soft) : run(hard);
+  }
+
+ private:
+  void check_weights(const char* name, VectorView<const T> weights, Index expected) const {
+    if (!weights.given()) return;
+    check_size(where_, name, weights.size(), expected);
+    check_each_nonnegative(where_, name, weights);
+  }
+
+  [[nodiscard]] Index classes() const { return batch_.logits.cols(); }
+  [[nodiscard]] bool is_class(std::int64_t label) const { return label >= 0 && label < classes(); }
 
   /// A row with a bad label keeps a positive weight, so that it is reported.
   void write_weights(Index first, Index count, T* out) const {

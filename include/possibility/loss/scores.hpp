@@ -37,13 +37,16 @@ struct DirichletScores {
   static constexpr simd::Anchor anchor = simd::Anchor::peak;
   static constexpr bool centred = false;
   T classes;
+  T prior;
   bool normalise;
 
   static P start(P z) { return simd::decay(z); }
 
-  static simd::Packs<T, 2> element(P z, P start) { return restore(simd::softplus(z, start).value); }
+  [[nodiscard]] simd::Packs<T, 2> element(P z, P start) const {
+    return restore(simd::softplus(z, start).value);
+  }
 
-  static simd::Packs<T, 2> restore(P evidence) { return {evidence, evidence + T(1)}; }
+  [[nodiscard]] simd::Packs<T, 2> restore(P evidence) const { return {evidence, evidence + prior}; }
 
   static simd::Packs<T, 2> tally(const simd::Packs<T, 2>& element) {
     return {element[0], element[1] * simd::log_positive(element[1])};
@@ -51,12 +54,12 @@ struct DirichletScores {
 
   [[nodiscard]] simd::RowOutcome<T, 1, 3> row(const simd::Packs<T, 2>& sums,
                                               const simd::Anchored<T>& own, P /*scale*/) const {
-    const P peak = own.element[1], rest = sums[0] + (classes - 1), total = peak + rest;
+    const P peak = own.element[1], rest = sums[0] + (classes - 1) * prior, total = peak + rest;
     const P per_total = T(1) / total, unit = normalise ? per_total : P(T(1));
     const P entropy =
         peak * simd::log_one_plus(rest / peak) + (rest * simd::log_positive(total) - sums[1]);
     return {.shared = {unit},
-            .results = {entropy * per_total, rest * per_total, per_total * classes},
+            .results = {entropy * per_total, rest * per_total, per_total * (classes * prior)},
             .anchor_slope = peak * unit};
   }
 
@@ -124,13 +127,16 @@ ScoreViews<T> allocate(Scores<T>& scores, Index rows, Index classes) {
 
 }  // namespace detail
 
-/// Scores the N x K logits of a network trained with DAPPr, without allocating. Throws as
-/// `dappr_loss` does.
+/// Scores the N x K logits of a Dirichlet head, alpha = softplus(z) + prior, without allocating.
+/// The epistemic score is K prior / alpha_0. Throws as `dappr_loss` does.
 template <KernelMatrix Logits, class T = typename Logits::Scalar>
-void dappr_scores(const Logits& logits, const ScoreViews<std::type_identity_t<T>>& out) {
+void edl_scores(const Logits& logits, double prior,
+                const ScoreViews<std::type_identity_t<T>>& out) {
+  detail::check_positive("scores", "prior", static_cast<T>(prior));
   const auto write = [&](bool normalise, MatrixView<T> matrix, const ScoreViews<T>& vectors) {
-    const detail::DirichletScores<T> formula{static_cast<T>(logits.cols()), normalise};
-    detail::write_scores<T>("dappr_scores", formula, logits, matrix, vectors);
+    const detail::DirichletScores<T> formula{static_cast<T>(logits.cols()), static_cast<T>(prior),
+                                             normalise};
+    detail::write_scores<T>("scores", formula, logits, matrix, vectors);
   };
   const bool normalise = out.probabilities.cols() > 0;
   write(normalise, normalise ? out.probabilities : out.alpha, out);
@@ -139,19 +145,29 @@ void dappr_scores(const Logits& logits, const ScoreViews<std::type_identity_t<T>
 
 /// All the scores, in new matrices.
 template <KernelMatrix Logits, class T = typename Logits::Scalar>
-Scores<T> dappr_scores(const Logits& logits) {
+Scores<T> edl_scores(const Logits& logits, double prior) {
   Scores<T> scores;
   scores.alpha.resize(logits.rows(), logits.cols());
-  dappr_scores(logits, detail::allocate(scores, logits.rows(), logits.cols()));
+  edl_scores(logits, prior, detail::allocate(scores, logits.rows(), logits.cols()));
   return scores;
+}
+
+/// DAPPr's head has a prior of 1.
+template <KernelMatrix Logits, class T = typename Logits::Scalar>
+void dappr_scores(const Logits& logits, const ScoreViews<std::type_identity_t<T>>& out) {
+  edl_scores(logits, 1, out);
+}
+
+template <KernelMatrix Logits, class T = typename Logits::Scalar>
+Scores<T> dappr_scores(const Logits& logits) {
+  return edl_scores(logits, 1);
 }
 
 /// The same for a network trained with cross-entropy, which has no alpha.
 template <KernelMatrix Logits, class T = typename Logits::Scalar>
 void softmax_scores(const Logits& logits, const ScoreViews<std::type_identity_t<T>>& out) {
   detail::check_shape("softmax_scores", "alpha", out.alpha, 0, 0);
-  detail::write_scores<T>("softmax_scores", detail::SoftmaxScores<T>{}, logits, out.probabilities,
-                          out);
+  detail::write_scores<T>("scores", detail::SoftmaxScores<T>{}, logits, out.probabilities, out);
 }
 
 template <KernelMatrix Logits, class T = typename Logits::Scalar>

@@ -2,6 +2,8 @@
 
 #include <possibility/nn/graph.hpp>
 
+#include <optional>
+
 namespace possibility::nn::layers {
 
 /// What the passes of one batch run with; `Pass` describes the fields.
@@ -13,8 +15,8 @@ struct Batch {
   const T* statistics;
   std::uint64_t version;
   T* new_statistics = nullptr;
-  T* gradient = nullptr;  ///< given in training only
-  std::uint64_t seed = 0;
+  T* gradient = nullptr;                ///< given in training only
+  std::optional<std::uint64_t> seed{};  ///< given when dropout is active
 };
 
 /// Runs a graph forwards and backwards, and owns the buffers for that.
@@ -95,7 +97,8 @@ class Evaluator {
     return {batch.rows,
             threads_,
             batch.gradient != nullptr,
-            derive_seed(batch.seed, node),
+            batch.seed.has_value(),
+            derive_seed(batch.seed.value_or(0), node),
             batch.version,
             batch.parameters,
             batch.statistics,

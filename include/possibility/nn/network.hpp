@@ -144,8 +144,10 @@ class Predictor {
 
   [[nodiscard]] Shape output() const { return evaluator_.output(); }
 
+  /// With a seed, dropout stays active, as Monte Carlo dropout needs.
   template <class Derived>
-  void operator()(const Eigen::DenseBase<Derived>& inputs, MatrixView<T> outputs) {
+  void operator()(const Eigen::DenseBase<Derived>& inputs, MatrixView<T> outputs,
+                  std::optional<std::uint64_t> dropout_seed = {}) {
     const Index slice = evaluator_.best_rows();
     const Index width = output().size();
     if (network_->graph_ != whole_) {
@@ -159,7 +161,9 @@ class Predictor {
       T* batch = inputs_.reserve(rows * inputs.cols());
       layers::gather_inputs(
           "predict", inputs, [=](Index i) { return first + i; }, rows, batch);
-      const T* result = evaluator_.forward(network_->batch(batch, rows));
+      layers::Batch<T> pass = network_->batch(batch, rows);
+      if (dropout_seed) pass.seed = derive_seed(*dropout_seed, first);
+      const T* result = evaluator_.forward(pass);
       for (Index i = 0; i < rows; ++i) {
         for (Index k = 0; k < width; ++k) outputs(first + i, k) = *result++;
       }

@@ -12,7 +12,7 @@ class Dropout final : public Layer<T> {
 
   void forward(const Pass<T>& pass, const T* input, T* output) const override {
     const Index size = pass.rows * size_;
-    if (!pass.training) {
+    if (!pass.drops) {
       std::copy_n(input, size, output);
       return;
     }

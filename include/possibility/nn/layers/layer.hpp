@@ -42,6 +42,7 @@ struct Pass {
   Index rows;
   Index threads;
   bool training;
+  bool drops;             ///< whether dropout is active
   std::uint64_t seed;     ///< of this layer in this step
   std::uint64_t version;  ///< changes whenever the parameters do
   const T* parameters;    ///< the whole network's; a layer knows its offsets
