@@ -106,7 +106,7 @@ def possibilistic(b: Backend, outputs: Array, y: Array) -> Array:
     m, above, log = nu * r * r / ((nu - 1) * v), alpha + 0.5, b.xp.log
     inlier = (alpha - 0.5) * log((2 * alpha - 1) / (2 * alpha - b.xp.minimum(m, above)))
     misfit = inlier + above * log(b.xp.maximum(m, above) / above)
-    penalty = 1e-3 * abs(b.detach(r)) * (2 * nu + alpha)
+    penalty = 1e-3 * abs(r) * (2 * nu + alpha)
     return (0.5 * log(2 * math.pi * math.e * v) + misfit + penalty).mean()
 
 

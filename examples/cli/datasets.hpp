@@ -52,10 +52,6 @@ inline Eigen::VectorXi read_labels(const std::filesystem::path& path, Index coun
   return labels;
 }
 
-class MissingData : public std::runtime_error {
-  using std::runtime_error::runtime_error;
-};
-
 /// A folder with a subfolder for each set: mnist, kmnist, fashion-mnist.
 struct DataFolder {
   std::filesystem::path root = "data";

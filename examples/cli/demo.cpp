@@ -63,9 +63,8 @@ DemoData demo_data(const DemoOptions& options) {
               options.data.labelled("fashion-mnist", "train"),
               options.data.labelled("fashion-mnist", "t10k")};
     }
-  } catch (const MissingData&) {
-    std::cerr << "Fashion-MNIST is not here, so the images are generated. For real ones, add "
-                 "--download.\n";
+  } catch (const MissingData& missing) {
+    std::cerr << "Using generated images: " << missing.what() << '\n';
   }
   return {"Generated strokes, trained without two of the ten classes", draw_strokes(10000, 1),
           draw_strokes(2000, 2)};

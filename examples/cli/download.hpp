@@ -12,6 +12,10 @@
 
 namespace cli {
 
+class MissingData : public std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
 /// The SHA-256 of a file's contents, after gunzip if it is compressed.
 inline std::string unpacked_sha256(const std::filesystem::path& path) {
   possibility::io::GzipReader reader(path);
@@ -52,9 +56,8 @@ inline void download(const std::string& url, const std::filesystem::path& path,
   curl_easy_setopt(request.get(), CURLOPT_WRITEDATA, &body);
   const CURLcode status = curl_easy_perform(request.get());
   if (status != CURLE_OK) {
-    throw std::runtime_error(
-        "cannot fetch " + url + ": " +
-        (status == CURLE_WRITE_ERROR ? "it is larger than 256 MiB" : error.data()));
+    throw MissingData("cannot fetch " + url + ": " +
+                      (status == CURLE_WRITE_ERROR ? "it is larger than 256 MiB" : error.data()));
   }
 
   std::filesystem::create_directories(path.parent_path());

@@ -7,6 +7,12 @@ int main(int argc, char** argv) {
   program.set_version_flag("--version", POSSIBILITY_VERSION);
   program.option_defaults()->always_capture_default();
   program.require_subcommand(1);
+  program.failure_message([](const CLI::App* app, const CLI::Error& error) {
+    // For a missing or misspelled command, the help lists the real ones.
+    const bool lost = std::string_view(error.what()).find("subcommand") != std::string_view::npos;
+    return lost ? std::string("Expected one of the commands below.\n") + app->help()
+                : CLI::FailureMessage::simple(app, error);
+  });
   cli::add_demo(program);
   cli::add_verify(program);
   CLI::App& reproduce = *program.add_subcommand("reproduce", "Run a published experiment");

@@ -68,6 +68,8 @@ TEST_CASE_FIXTURE(testing::Scratch, "a file is replaced whole or not at all") {
   CHECK(testing::contents(path) == "new");
   CHECK(std::filesystem::status(path).permissions() == std::filesystem::perms::owner_all);
   CHECK(std::distance(std::filesystem::directory_iterator(folder), {}) == 1);
+  create_symlink(folder / "nowhere", folder / "link");
+  CHECK_ERROR(ps::io::FileError, "not a regular file", ps::io::write_file(folder / "link", ""));
   CHECK_ERROR(ps::io::FileError, "absent/file: No such file",
               ps::io::write_file(folder / "absent/file", ""));
 }

@@ -142,6 +142,30 @@ TEST_CASE_FIXTURE(Batch, "bad shapes and options are named") {
               ps::dappr_loss(logits, labels, {.label_smoothing = 2}));
 }
 
+TEST_CASE("what would be skipped or overflow in silence is refused") {
+  Eigen::MatrixXf logits = Eigen::MatrixXf::Zero(4, 2);
+  const Eigen::Vector4i labels(0, 1, 0, 1);
+  Eigen::VectorXf unsized;
+  CHECK_ERROR(std::invalid_argument, "per_row has 0 entries",
+              ps::dappr_loss(logits, labels, {.per_row = unsized}));
+  for (const float weight : {1e-42F, 1e-39F, 1e38F}) {
+    const std::vector<float> weights(4, weight);
+    CHECK_ERROR(std::domain_error, "the weights sum to",
+                ps::dappr_loss(logits, labels, {.sample_weights = weights}));
+  }
+  logits(1, 1) = -std::numeric_limits<float>::infinity();
+  CHECK_ERROR(std::domain_error, "row 1: a class whose logit is -inf",
+              ps::cross_entropy_loss(logits, labels));
+  logits.setConstant(1e19F);
+  CHECK_ERROR(std::domain_error, "overflows", ps::dappr_loss(logits, labels, {.lambda = 1}));
+
+  using ps::detail::TemporaryOwner;
+  static_assert(TemporaryOwner<std::vector<float>> && TemporaryOwner<std::array<float, 2>> &&
+                TemporaryOwner<Eigen::Vector2f>);
+  static_assert(!TemporaryOwner<std::vector<float>&> && !TemporaryOwner<std::span<float>> &&
+                !TemporaryOwner<decltype(logits.col(0))>);
+}
+
 TEST_CASE("the same bits at any thread count, with subnormals left on") {
   std::mt19937_64 random(4);
   const auto logits = testing::uniform_matrix<float>(3001, 23, -9, 9, random);

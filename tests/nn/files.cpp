@@ -128,6 +128,11 @@ TEST_CASE_FIXTURE(SmallRun,
   layers.pop_back();
   CHECK(load_into(layers) == "the network has no place for its tensor 8.bias");
 
+  nn::Weights<float> spoiled = network.weights();
+  spoiled.statistics[0] = std::numeric_limits<float>::quiet_NaN();
+  other.set_weights(spoiled);
+  CHECK_ERROR(std::domain_error, "not finite", io::save_weights(folder / "weights", other));
+
   std::string bytes = testing::contents(folder / "weights");
   bytes.replace(bytes.find("version\":\"1"), 11, "version\":\"2");
   CHECK_ERROR(io::FileError, "format version is 2",

@@ -56,6 +56,36 @@ TEST_CASE_FIXTURE(Quadrants, "early stopping restores the best weights") {
   CHECK(testing::matrix_error(seen[4], seen[1]) > 0);
 }
 
+TEST_CASE_FIXTURE(Quadrants, "a flat score stops the run, and a finished run is left alone") {
+  nn::Trainer trainer(network, {.epochs = 50, .patience = 2});
+  auto loss = [calls = 0](const auto& z, const auto& y, auto& g, double lambda = 0.5) mutable {
+    CHECK(lambda == 0.5);
+    ++calls;
+    return ps::dappr_loss(z, y, g);
+  };
+  const nn::Callbacks<float> flat{.validate = [](const auto&) { return 0.25; }};
+  CHECK(trainer.fit(inputs, labels, loss, flat).history.size() == 3);
+  trainer.step(inputs, [&](const auto& z, auto& g) { return ps::dappr_loss(z, labels, g); });
+  const Eigen::VectorXf stepped = network.weights().parameters;
+  trainer.fit(inputs, labels, dappr, flat);
+  CHECK(testing::matrix_error(network.weights().parameters, stepped) == 0);
+}
+
+TEST_CASE_FIXTURE(Quadrants, "what would spoil a run in silence is refused") {
+  using Shape = std::invalid_argument;
+  CHECK_ERROR(Shape, "the input is flat",
+              nn::Trainer(network, {.augmentation = {.crop_padding = 2}}));
+  CHECK_ERROR(Shape, "follows flatten",
+              nn::Network<float>({2, 2, 1}, {nn::flatten(), nn::batch_norm()}));
+  nn::OptimiserState<float> state;
+  Eigen::VectorXf weights = Eigen::VectorXf::Zero(100);
+  CHECK_ERROR(Shape, "gradient has 10 entries",
+              nn::optimise<float>(nn::Adam{}, state, weights, weights.head(10)));
+  inputs(5, 0) = std::numeric_limits<float>::quiet_NaN();
+  CHECK_ERROR(std::domain_error, "row 5: input 0 is nan",
+              nn::Trainer(network, {}).step(inputs, [](const auto&, auto&) { return 0.0; }));
+}
+
 TEST_CASE_FIXTURE(Quadrants, "divergence keeps the last good weights, and bad data names its row") {
   const Eigen::VectorXf start = network.weights().parameters;
   CHECK_ERROR(nn::Diverged, "diverged in epoch 1",

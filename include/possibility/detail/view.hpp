@@ -3,6 +3,7 @@
 #include <possibility/detail/eigen.hpp>
 
 #include <concepts>
+#include <span>
 #include <type_traits>
 
 namespace possibility {
@@ -13,6 +14,14 @@ template <class Source, class T>
 concept Exposes = requires(Source& source) {
   { source.data() } -> std::convertible_to<T*>;
 };
+
+/// A temporary that owns its memory, which a stored view of it would outlive.
+template <class Source>
+concept TemporaryOwner = !std::is_lvalue_reference_v<Source> &&
+                         (std::derived_from<std::remove_cv_t<Source>,
+                                            Eigen::PlainObjectBase<std::remove_cv_t<Source>>> ||
+                          (requires { typename Source::const_reverse_iterator; } &&
+                           !std::ranges::enable_borrowed_range<std::remove_cv_t<Source>>));
 
 }  // namespace detail
 
@@ -25,11 +34,22 @@ class MatrixView {
 
   MatrixView() = default;
   MatrixView(T* data, Index rows, Index cols, Index row_stride, Index col_stride = 1)
-      : data_(data), rows_(rows), cols_(cols), row_stride_(row_stride), col_stride_(col_stride) {}
+      : data_(data),
+        rows_(rows),
+        cols_(cols),
+        row_stride_(row_stride),
+        col_stride_(col_stride),
+        given_(true) {}
   template <detail::Exposes<T> Source>
-  MatrixView(Source&& source)  // NOLINT(bugprone-forwarding-reference-overload): copies as well
+  requires(!std::same_as<std::remove_cvref_t<Source>, MatrixView>)
+      MatrixView(Source&& source)  // NOLINT(bugprone-forwarding-reference-overload): constrained
       : MatrixView(source.data(), source.rows(), source.cols(), source.rowStride(),
-                   source.colStride()) {}
+                   source.colStride()) {
+    // Numbers to read are only ever arguments, which a temporary outlives.
+    static_assert(
+        !detail::TemporaryOwner<Source> || (std::is_const_v<T> && !std::same_as<Scalar, bool>),
+        "this borrows its matrix: pass a variable, not a temporary");
+  }
 
   [[nodiscard]] T* data() const { return data_; }
   [[nodiscard]] Index rows() const { return rows_; }
@@ -37,6 +57,9 @@ class MatrixView {
   // Spelled as in Eigen, so that one constructor serves both.
   [[nodiscard]] Index rowStride() const { return row_stride_; }
   [[nodiscard]] Index colStride() const { return col_stride_; }
+
+  /// False if default-constructed. An empty matrix is given, and its shape is checked.
+  [[nodiscard]] bool given() const { return given_; }
 
   T& operator()(Index row, Index col) const { return data_[row * row_stride_ + col * col_stride_]; }
 
@@ -56,6 +79,7 @@ class MatrixView {
   Index cols_ = 0;
   Index row_stride_ = 0;
   Index col_stride_ = 0;
+  bool given_ = false;
 };
 
 /// A borrowed vector: an Eigen vector, row, column or map, a `std::vector`, array or span.
@@ -65,18 +89,22 @@ class VectorView {
  public:
   VectorView() = default;
   template <detail::Exposes<T> Source>
-  VectorView(Source&& source)  // NOLINT(bugprone-forwarding-reference-overload): copies as well
-      : data_(source.data()), size_(static_cast<Index>(source.size())) {
+  requires(!std::same_as<std::remove_cvref_t<Source>, VectorView>)
+      VectorView(Source&& source)  // NOLINT(bugprone-forwarding-reference-overload): constrained
+      : data_(source.data()), size_(static_cast<Index>(source.size())), given_(true) {
+    static_assert(!detail::TemporaryOwner<Source>,
+                  "this borrows its vector: pass a variable, not a temporary");
     if constexpr (requires { source.innerStride(); }) stride_ = source.innerStride();
     if constexpr (requires { source.cols(); }) {
-      static_assert(std::remove_cvref_t<Source>::IsVectorAtCompileTime, "expected a vector");
+      static_assert(std::remove_cvref_t<Source>::IsVectorAtCompileTime,
+                    "expected a vector, such as matrix.col(0)");
     }
   }
 
   [[nodiscard]] T* data() const { return data_; }
   [[nodiscard]] Index size() const { return size_; }
   [[nodiscard]] Index innerStride() const { return stride_; }
-  [[nodiscard]] bool given() const { return size_ > 0; }
+  [[nodiscard]] bool given() const { return given_; }
 
   T& operator[](Index i) const { return data_[i * stride_]; }
 
@@ -84,6 +112,7 @@ class VectorView {
   T* data_ = nullptr;
   Index size_ = 0;
   Index stride_ = 1;
+  bool given_ = false;
 };
 
 }  // namespace possibility

@@ -27,7 +27,8 @@ nlohmann::json run_settings(const nn::Trainer<T>& trainer, const std::string& co
     }
   };
   const nn::Shape input = trainer.network().input();
-  return {{"context", context},
+  return {{"context", nlohmann::json::parse(nlohmann::json(context).dump(
+                          -1, ' ', false, nlohmann::json::error_handler_t::replace))},
           {"precision", 8 * sizeof(T)},
           {"input", {input.height, input.width, input.channels}},
           {"layers", describe(describe, trainer.network().layers())},

@@ -30,8 +30,8 @@ class FileError : public std::runtime_error {
 class AtomicFile {
  public:
   explicit AtomicFile(const std::filesystem::path& path)
-      : path_(std::filesystem::weakly_canonical(path)),
-        partial_(path_.string() + '.' + std::to_string(std::random_device{}()) + ".partial"),
+      : path_(resolved(path)),
+        partial_(path_.parent_path() / (std::to_string(std::random_device{}()) + ".partial")),
         file_(std::fopen(partial_.c_str(), "wbx")) {
     if (file_ == nullptr) throw FileError::from_errno(path_);
     std::error_code absent;
@@ -61,6 +61,17 @@ class AtomicFile {
   }
 
  private:
+  /// The file behind any links. Renaming over a device, a pipe or a broken link would destroy it.
+  static std::filesystem::path resolved(const std::filesystem::path& path) {
+    std::error_code error;
+    std::filesystem::path target = weakly_canonical(path, error);
+    if (error) throw FileError(path, error.message());
+    const auto status = symlink_status(target, error);
+    if (exists(status) && !is_regular_file(status))
+      throw FileError(path, "it exists and is not a regular file");
+    return target;
+  }
+
   std::filesystem::path path_;
   std::filesystem::path partial_;
   std::FILE* file_;

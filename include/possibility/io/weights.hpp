@@ -37,6 +37,9 @@ void for_each_entry(const nn::TensorInfo& tensor, const Visit& visit) {
 template <KernelScalar T>
 void add_tensors(SafetensorsWriter& file, const std::string& prefix, const nn::Network<T>& network,
                  const nn::Weights<T>& weights) {
+  if (!weights.all_finite())
+    detail::bad_value("save",
+                      "a weight is not finite; expected a network that can be loaded again");
   file.metadata["format"] = "pt";
   file.metadata["possibility.version"] = std::to_string(format_version);
   for (const nn::TensorInfo& tensor : network.tensors()) {

@@ -106,12 +106,19 @@ void check_logits_shape(const char* where, MatrixView<const T> logits) {
 
 /// Throws for a row whose result was not finite although its label is valid.
 template <KernelScalar T>
-[[noreturn, gnu::cold]] void blame_logits(const char* where, MatrixView<const T> logits,
-                                          Index row) {
+[[noreturn, gnu::cold]] void blame_logits(const char* where, MatrixView<const T> logits, Index row,
+                                          bool softmax) {
   for (Index k = 0; k < logits.cols(); ++k) {
     if (!(logits(row, k) < infinity<T>())) {
       bad_value(where, "row ", row, ": the logit of class ", k, " is ", logits(row, k),
                 "; expected a finite value or -inf");
+    }
+  }
+  for (Index k = 0; softmax && k < logits.cols(); ++k) {
+    if (logits(row, k) == -infinity<T>()) {
+      bad_value(where, "row ", row,
+                ": a class whose logit is -inf has a positive target, or every logit is -inf; "
+                "expected a finite logit there");
     }
   }
   bad_value(where, "row ", row, ": the result overflows; expected logits of smaller size");
@@ -170,7 +177,7 @@ class ClassificationCall {
         if (!is_class(labels_[tile.first + i])) tile.results[0][i] = infinity<T>();
       }
     });
-    if (totals.failed_row >= 0) blame(totals.failed_row);
+    if (totals.failed_row >= 0) blame(totals.failed_row, Formula::centred);
     return totals.values;
   }
 
@@ -214,7 +221,7 @@ class ClassificationCall {
     return std::abs(total - 1) <= simplex_tolerance ? static_cast<T>(average) : 1;
   }
 
-  [[noreturn, gnu::cold]] void blame(Index row) const {
+  [[noreturn, gnu::cold]] void blame(Index row, bool softmax) const {
     if (labels_.is_soft()) {
       double total = 0;
       for (Index k = 0; k < classes(); ++k) {
@@ -233,7 +240,7 @@ class ClassificationCall {
       bad_value(where_, "row ", row, ": the label is ", labels_[row], "; expected 0 to ",
                 classes() - 1);
     }
-    blame_logits(where_, batch_.logits, row);
+    blame_logits(where_, batch_.logits, row, softmax);
   }
 
   const char* where_;

@@ -64,14 +64,12 @@ class RegressionCall {
                  const RegressionOptions<T>& options)
       : where_(where),
         options_(options),
-        batch_{outputs, targets, gradient.value_or(MatrixView<T>{}),
-               options.mask.cols() > 0 ? options.mask : MatrixView<const bool>{}} {
+        batch_{outputs, targets, gradient.value_or(MatrixView<T>{}), options.mask} {
     const Index rows = targets.rows();
     if (rows > 0) check_at_least(where, "the number of target columns", width(), 1);
     check_shape(where, "outputs", outputs, rows, blocks * width());
     if (gradient) check_shape(where, "gradient", *gradient, rows, blocks * width());
-    if (options.mask.rows() > 0 || masked())
-      check_shape(where, "mask", options.mask, rows, width());
+    if (options.mask.given()) check_shape(where, "mask", options.mask, rows, width());
     if (options.per_row.given()) check_size(where, "per_row", options.per_row.size(), rows);
     if (options.sample_weights.given()) {
       check_size(where, "sample_weights", options.sample_weights.size(), rows);

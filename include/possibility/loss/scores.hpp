@@ -93,11 +93,14 @@ void write_scores(const char* where, const Formula& formula, MatrixView<const T>
                   MatrixView<T> matrix, const ScoreViews<T>& out) {
   const Index rows = logits.rows();
   check_logits_shape(where, logits);
-  if (matrix.cols() > 0) check_shape(where, "a matrix of scores", matrix, rows, logits.cols());
-  for (const Index size :
-       {out.predicted.size(), out.aleatoric.size(), out.epistemic.size(), out.entropy.size()}) {
-    if (size > 0) check_size(where, "a vector of scores", size, rows);
-  }
+  if (matrix.given()) check_shape(where, "a matrix of scores", matrix, rows, logits.cols());
+  const auto check_vector = [&](const char* name, auto vector) {
+    if (vector.given()) check_size(where, name, vector.size(), rows);
+  };
+  check_vector("predicted", out.predicted);
+  check_vector("aleatoric", out.aleatoric);
+  check_vector("epistemic", out.epistemic);
+  check_vector("entropy", out.entropy);
   const simd::Plan plan = simd::plan_classes(logits);
   const simd::ClassBatch<T> batch{logits, matrix};
   const simd::RowJob<T> job{.rows = rows,
@@ -113,7 +116,7 @@ void write_scores(const char* where, const Formula& formula, MatrixView<const T>
       out.predicted[tile.first + i] = static_cast<int>(peaks[i]);
     }
   });
-  if (totals.failed_row >= 0) blame_logits(where, logits, totals.failed_row);
+  if (totals.failed_row >= 0) blame_logits(where, logits, totals.failed_row, Formula::centred);
 }
 
 template <KernelScalar T>
@@ -138,9 +141,9 @@ void edl_scores(const Logits& logits, double prior,
                                              normalise};
     detail::write_scores<T>("scores", formula, logits, matrix, vectors);
   };
-  const bool normalise = out.probabilities.cols() > 0;
+  const bool normalise = out.probabilities.given();
   write(normalise, normalise ? out.probabilities : out.alpha, out);
-  if (normalise && out.alpha.cols() > 0) write(false, out.alpha, {});
+  if (normalise && out.alpha.given()) write(false, out.alpha, {});
 }
 
 /// All the scores, in new matrices.

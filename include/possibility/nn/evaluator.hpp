@@ -14,8 +14,9 @@ struct Batch {
   const T* parameters;
   const T* statistics;
   std::uint64_t version;
+  bool training = false;
   T* new_statistics = nullptr;
-  T* gradient = nullptr;                ///< given in training only
+  T* gradient = nullptr;
   std::optional<std::uint64_t> seed{};  ///< given when dropout is active
 };
 
@@ -96,7 +97,7 @@ class Evaluator {
   Pass<T> pass(const Batch<T>& batch, Index node) {
     return {batch.rows,
             threads_,
-            batch.gradient != nullptr,
+            batch.training,
             batch.seed.has_value(),
             derive_seed(batch.seed.value_or(0), node),
             batch.version,

@@ -76,11 +76,18 @@ class Graph {
 
   /// Returns the node that holds the result.
   Index append(std::span<const LayerSpec> specs, Index last, const std::string& prefix) {
+    bool flattened = false;
     for (std::size_t i = 0; i < specs.size(); ++i) {
       const LayerSpec& spec = specs[i];
+      flattened = spec.kind == Kind::flatten || (flattened && spec.kind != Kind::dense);
       if (spec.kind == Kind::flatten) continue;
       const std::string name = prefix + (spec.name.empty() ? std::to_string(i) : spec.name);
       const std::string where = "Network: layer " + name;
+      if (flattened && spec.kind == Kind::batch_norm && shape(last).pixels() > 1) {
+        detail::bad_shape(
+            where.c_str(),
+            "batch norm follows flatten; expected it before, where it acts on channels");
+      }
       const auto next_is = [&](Kind kind) {
         return i + 1 < specs.size() && specs[i + 1].kind == kind;
       };

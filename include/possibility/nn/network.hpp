@@ -14,6 +14,11 @@ struct Weights {
   Vector<T> parameters;
   Vector<T> statistics;  ///< batch norm's running means and variances
 
+  [[nodiscard]] bool all_finite() const {
+    return simd::all_finite(parameters.data(), parameters.size()) &&
+           simd::all_finite(statistics.data(), statistics.size());
+  }
+
   auto& holding(const TensorInfo& tensor) {
     return tensor.is_statistic() ? statistics : parameters;
   }
@@ -115,6 +120,17 @@ class Network {
 
 namespace layers {
 
+/// Throws for an input that is not finite; row i of `inputs` is the caller's `row_of(i)`.
+template <KernelScalar T, class RowOf>
+void check_inputs(const char* where, const T* inputs, Index count, Index cols,
+                  const RowOf& row_of) {
+  if (simd::all_finite(inputs, count * cols)) return;
+  const Index i =
+      std::find_if(inputs, inputs + count * cols, [](T x) { return !std::isfinite(x); }) - inputs;
+  detail::bad_value(where, "row ", row_of(i / cols), ": input ", i % cols, " is ", inputs[i],
+                    "; expected a finite value");
+}
+
 /// Copies row `row_of(i)` of `inputs` to row i of `out`, for i below `count`, and checks it.
 template <KernelScalar T, class Derived, class RowOf>
 void gather_inputs(const char* where, const Eigen::DenseBase<Derived>& inputs, const RowOf& row_of,
@@ -124,11 +140,7 @@ void gather_inputs(const char* where, const Eigen::DenseBase<Derived>& inputs, c
     Eigen::RowVectorX<T>::Map(out + i * cols, cols) =
         inputs.derived().row(row_of(i)).template cast<T>();
   }
-  if (simd::all_finite(out, count * cols)) return;
-  const Index i =
-      std::find_if(out, out + count * cols, [](T x) { return !std::isfinite(x); }) - out;
-  detail::bad_value(where, "row ", row_of(i / cols), ": input ", i % cols, " is ", out[i],
-                    "; expected a finite value");
+  check_inputs(where, out, count, cols, row_of);
 }
 
 }  // namespace layers
@@ -195,12 +207,12 @@ class Backpropagation {
       : network_(&network),
         whole_(network.graph_),
         evaluator_(whole_),
-        gradient_(Vector<T>::Zero(std::max<Index>(1, whole_->parameter_room))) {}
+        gradient_(Vector<T>::Zero(whole_->parameter_room)) {}
 
   /// Runs `inputs` forwards, calls `loss(outputs, output_gradient)` and takes that gradient back.
   /// Returns what `loss` does. `seed` decides dropout; batch norm's statistics move.
   template <class Loss>
-  auto operator()(Eigen::Map<const RowMatrix<T>> inputs, const Loss& loss, std::uint64_t seed = 0) {
+  auto operator()(Eigen::Map<const RowMatrix<T>> inputs, Loss&& loss, std::uint64_t seed = 0) {
     if (network_->graph_ != whole_) {
       detail::bad_shape("train", "the network has been replaced; expected a new Trainer for it");
     }
@@ -209,6 +221,7 @@ class Backpropagation {
     detail::check_shape("train", "inputs", inputs, rows, network_->input().size());
     layers::Batch<T> batch = network_->batch(inputs.data(), rows);
     batch.new_statistics = network_->changing().statistics.data();
+    batch.training = true;
     batch.gradient = gradient_.data();
     batch.seed = seed;
     const Eigen::Map<const RowMatrix<T>> outputs(evaluator_.forward(batch), rows, width);

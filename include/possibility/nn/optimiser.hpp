@@ -91,10 +91,15 @@ void optimise(const Optimiser& optimiser, OptimiserState<T>& state, Vector<T>& p
   using simd::load, simd::store, simd::mul_add;
   const Index size = parameters.size(), threads = simd::available_threads();
   const auto all = [](double x) { return P(static_cast<T>(x)); };
-  if (state.steps++ == 0) {
+  const Index second_size = std::holds_alternative<Sgd>(optimiser) ? 0 : size;
+  if (state.steps == 0) {
     state.first.setZero(size);
-    state.second.setZero(std::holds_alternative<Sgd>(optimiser) ? 0 : size);
+    state.second.setZero(second_size);
   }
+  detail::check_size("optimise", "gradient", gradient.size(), size);
+  detail::check_size("optimise", "the first moment", state.first.size(), size);
+  detail::check_size("optimise", "the second moment", state.second.size(), second_size);
+  ++state.steps;
   T* weights = parameters.data();
   T* first = state.first.data();
   T* second = state.second.data();

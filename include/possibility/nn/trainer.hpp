@@ -24,6 +24,11 @@ struct EpochRecord {
   double validation;  ///< NaN without `validate`
 };
 
+struct FitResult {
+  std::vector<EpochRecord> history;
+  Index best_epoch;  ///< an index into `history`, or -1
+};
+
 struct Progress {
   Index epoch;  ///< from 0
   Index step;   ///< steps done, over all epochs
@@ -68,6 +73,10 @@ class Trainer {
     detail::check_at_least("train", "patience", options.patience, 0);
     detail::check_nonnegative("train", "clip_norm", options.clip_norm);
     check_optimiser(options.optimiser);
+    if (options.augmentation.any() && network.input().pixels() == 1) {
+      detail::bad_shape(
+          "train", "the input is flat; augmentation needs it as Shape{height, width, channels}");
+    }
   }
 
   [[nodiscard]] const Network<T>& network() const { return *network_; }
@@ -86,25 +95,21 @@ class Trainer {
     }
     network_->set_weights(weights);
     state_ = std::move(state);
+    finished_ = false;
   }
 
   /// One update on one batch, for a loop of your own; it allocates nothing after the first.
   /// `loss(outputs, gradient)` writes the gradient in the outputs and returns the loss, as a number
   /// or as anything with a `value`. A loss that is not finite is returned without an update.
   template <class Loss>
-  double step(Eigen::Map<const RowMatrix<T>> inputs, const Loss& loss, double rate_factor = 1) {
-    const auto seed = derive_seed(derive_seed(options_.seed, 0), state_.optimiser.steps);
-    const double value = value_of(backpropagate_(inputs, loss, seed));
-    if (!std::isfinite(value)) return value;
-    const double norm = options_.clip_norm > 0 ? backpropagate_.gradient().norm() : 0;
-    const double scale = norm > options_.clip_norm ? options_.clip_norm / (norm + 1e-6) : 1;
-    optimise(options_.optimiser, state_.optimiser, network_->changing().parameters,
-             backpropagate_.gradient(), rate_factor, scale);
-    return value;
+  double step(Eigen::Map<const RowMatrix<T>> inputs, Loss&& loss, double rate_factor = 1) {
+    layers::check_inputs("train", inputs.data(), inputs.rows(), inputs.cols(),
+                         [](Index row) { return row; });
+    return update(inputs, loss, rate_factor);
   }
 
   template <class Loss>
-  double step(const RowMatrix<T>& inputs, const Loss& loss, double rate_factor = 1) {
+  double step(const RowMatrix<T>& inputs, Loss&& loss, double rate_factor = 1) {
     return step({inputs.data(), inputs.rows(), inputs.cols()}, loss, rate_factor);
   }
 
@@ -112,9 +117,8 @@ class Trainer {
   /// sample in each row, evaluated a batch at a time. `loss(outputs, targets, gradient, epoch)`
   /// is as for `step`; it may leave out `epoch`.
   template <class Inputs, class Targets, class Loss>
-  const TrainState<T>& fit(const Eigen::DenseBase<Inputs>& inputs,
-                           const Eigen::DenseBase<Targets>& targets, const Loss& loss,
-                           const Callbacks<T>& callbacks = {}) {
+  FitResult fit(const Eigen::DenseBase<Inputs>& inputs, const Eigen::DenseBase<Targets>& targets,
+                Loss&& loss, const Callbacks<T>& callbacks = {}) {
     using Target = typename Targets::Scalar;
     using TargetRows =
         std::conditional_t<Targets::ColsAtCompileTime == 1, Vector<Target>, RowMatrix<Target>>;
@@ -132,14 +136,14 @@ class Trainer {
                               Slopes& gradient) {
       for (Index i = 0; i < std::ssize(rows); ++i) gathered.row(i) = targets.row(rows[i]);
       const Eigen::Map<const TargetRows> batch(gathered.data(), std::ssize(rows), gathered.cols());
-      if constexpr (requires { loss(outputs, batch, gradient, Index{}); }) {
-        return value_of(loss(outputs, batch, gradient, std::ssize(state_.history)));
-      } else {
+      if constexpr (requires { loss(outputs, batch, gradient); }) {
         return value_of(loss(outputs, batch, gradient));
+      } else {
+        return value_of(loss(outputs, batch, gradient, std::ssize(state_.history)));
       }
     };
     run({inputs.rows(), load, evaluate}, callbacks);
-    return state_;
+    return {state_.history, state_.best_epoch};
   }
 
  private:
@@ -162,20 +166,37 @@ class Trainer {
     }
   }
 
+  template <class Loss>
+  double update(Outputs inputs, Loss&& loss, double rate_factor) {
+    const auto seed = derive_seed(derive_seed(options_.seed, 0), state_.optimiser.steps);
+    const double value = value_of(backpropagate_(inputs, loss, seed));
+    if (!std::isfinite(value)) return value;
+    const double norm = options_.clip_norm > 0 ? backpropagate_.gradient().norm() : 0;
+    const double scale = norm > options_.clip_norm ? options_.clip_norm / (norm + 1e-6) : 1;
+    optimise(options_.optimiser, state_.optimiser, network_->changing().parameters,
+             backpropagate_.gradient(), rate_factor, scale);
+    return value;
+  }
+
   void run(const Task& task, const Callbacks<T>& callbacks) {
     if (options_.patience > 0 && !callbacks.validate) {
       detail::bad_value("train", "patience is ", options_.patience,
                         "; expected a validate callback with it");
     }
+    if (finished_) return;
     if (state_.history.empty()) state_.best = network_->weights();
-    const auto since_best = [&] { return std::ssize(state_.history) - 1 - state_.best_epoch; };
+    const auto since_best = [&] {  // Counted from the first of equal scores.
+      const auto lower = [](const EpochRecord& a, const EpochRecord& b) {
+        return a.validation < b.validation;
+      };
+      return state_.history.end() -
+             std::min_element(state_.history.begin(), state_.history.end(), lower) - 1;
+    };
     while (std::ssize(state_.history) < options_.epochs &&
            (options_.patience == 0 || since_best() < options_.patience)) {
       const double loss = run_epoch(task, callbacks),
                    unknown = std::numeric_limits<double>::quiet_NaN();
-      const Vector<T>& parameters = network_->weights().parameters;
-      if (!simd::all_finite(parameters.data(), parameters.size()))
-        diverge("the weights are not finite");
+      if (!network_->weights().all_finite()) diverge("the weights are not finite");
       const double score = callbacks.validate ? callbacks.validate(*network_) : unknown;
       if (callbacks.validate && std::isnan(score)) diverge("the validation score is NaN");
       if (state_.best_epoch < 0 || !(score > state_.history[state_.best_epoch].validation)) {
@@ -186,6 +207,7 @@ class Trainer {
       if (callbacks.on_epoch && !callbacks.on_epoch(state_.history.back())) return;
     }
     network_->set_weights(state_.best);
+    finished_ = true;
   }
 
   double run_epoch(const Task& task, const Callbacks<T>& callbacks) {
@@ -210,7 +232,7 @@ class Trainer {
                 *random);
       }
       const Index done = epoch * batches + batch;
-      const double value = step(
+      const double value = update(
           Outputs(inputs, count, width),
           [&](const Outputs& outputs, Slopes& gradient) {
             return checked_loss(task, rows, outputs, gradient);
@@ -233,13 +255,16 @@ class Trainer {
     } catch (const std::domain_error& refusal) {
       const Vector<T> zeros = Vector<T>::Zero(outputs.cols());
       Slopes slopes(gradient.data(), 1, outputs.cols());
+      std::vector<std::string> causes;
       for (std::size_t i = 0; i < rows.size(); ++i) {
         try {
           task.loss(rows.subspan(i, 1), Outputs(zeros.data(), 1, outputs.cols()), slopes);
         } catch (const std::domain_error& error) {
-          detail::bad_value("train", "row ", rows[i], ", taken alone: ", error.what());
+          causes.push_back(detail::concatenate("row ", rows[i], ", taken alone: ", error.what()));
         }
       }
+      if (causes.size() == rows.size() && rows.size() > 1) throw;  // No row is special.
+      if (!causes.empty()) detail::bad_value("train", causes.front());
       diverge(refusal.what());
     }
   }
@@ -256,6 +281,7 @@ class Trainer {
   TrainState<T> state_;
   Backpropagation<T> backpropagate_;
   layers::Buffer<T> inputs_;
+  bool finished_ = false;
 };
 
 }  // namespace possibility::nn

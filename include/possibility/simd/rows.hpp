@@ -4,6 +4,7 @@
 // the reduction and the threads. The cuts depend on the shape alone, so the bits do not depend on
 // the number of threads.
 
+#include <possibility/detail/check.hpp>
 #include <possibility/detail/view.hpp>
 #include <possibility/simd/pack.hpp>
 #include <possibility/simd/threads.hpp>
@@ -81,6 +82,12 @@ double total_weight(const RowJob<T>& job) {
     for (Index i = 0; i < count; i += lanes<T>) sum += load(&weights[i], count - i);
     total += sum_lanes(sum);
   }
+  // Within these, a weight that matters and its share of the total are both normal numbers.
+  const double most = std::same_as<T, float> ? 1e25 : 1e250;
+  if (total != 0 && !(total >= 1 / most && total <= most)) {
+    detail::bad_value("loss", "the weights sum to ", total, "; expected them scaled to a sum from ",
+                      1 / most, " to ", most);
+  }
   return total;
 }
 
@@ -124,7 +131,7 @@ RowTotals<Results> drive_rows(const RowJob<T>& job,
                               detail::FunctionRef<void(Tile<T, Results>&)> kernel) {
   constexpr Index max_chunks = 64;
   constexpr Index work_per_thread = 8192;  // Below this, waking a thread costs more than it saves.
-  const double divisor = job.reduction == Reduction::mean ? total_weight(job) : 1;
+  const double weight = total_weight(job), divisor = job.reduction == Reduction::mean ? weight : 1;
   const double scale = divisor > 0 ? 1 / divisor : 0;
   const Index tiles = divide_up(job.rows, job.tile_rows);
   const Index threads = job.rows * job.work_per_row / work_per_thread;
@@ -153,6 +160,10 @@ RowTotals<Results> drive_rows(const RowJob<T>& job,
   RowTotals<Results> totals;
   for (Index chunk = 0; chunk < chunks; ++chunk) totals.add(*partial[chunk]);
   for (double& value : totals.values) value *= scale;
+  if (totals.failed_row < 0 && !(std::abs(totals.values[0]) <= std::numeric_limits<T>::max())) {
+    detail::bad_value("loss",
+                      "the sum over the rows overflows; expected smaller outputs or weights");
+  }
   return totals;
 }
 

@@ -98,7 +98,8 @@ class BatchNorm final : public Layer<T> {
       const T offset = sums[c] / n;
       mean[c] += offset;
       variance[c] = std::max(sums[channels_ + c] / n - offset * offset, T(0));
-      if (count == 1) continue;  // One value says nothing of the variance.
+      // One value says nothing of the variance, and an overflow must not outlast its step.
+      if (count == 1 || !std::isfinite(variance[c])) continue;
       T& running_mean = pass.new_statistics[tracked_.weight + c];
       T& running_variance = pass.new_statistics[tracked_.bias + c];
       running_mean += momentum * (mean[c] - running_mean);
