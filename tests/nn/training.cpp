@@ -135,6 +135,18 @@ TEST_CASE("steps and predictions allocate nothing, and see new weights" *
   CHECK(testing::matrix_error(outputs, network.predict(inputs)) == 0);
 }
 
+TEST_CASE("the learning rate decays by epochs") {
+  nn::Network<double> network(1, {nn::dense(1, {.bias = false})});
+  const double start = network.weights().parameters[0];
+  const Eigen::VectorXd one = Eigen::VectorXd::Ones(1);
+  nn::Trainer(network, {.epochs = 5, .optimiser = nn::Sgd{.learning_rate = 1}, .decay_epochs = 2})
+      .fit(one, one, [](const auto& outputs, const auto&, auto& gradient) {
+        gradient.setOnes();
+        return outputs.sum();
+      });
+  CHECK(testing::relative_error(start - network.weights().parameters[0], 2.21) < 1e-14);
+}
+
 TEST_CASE("optimisers follow their textbook updates") {
   const std::array<double, 3> slopes{0.5, -2, 1};
   const auto run = [&](const nn::Optimiser& optimiser) {

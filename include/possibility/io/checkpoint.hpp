@@ -35,7 +35,8 @@ nlohmann::json run_settings(const nn::Trainer<T>& trainer, const std::string& co
           {"epochs", o.epochs},
           {"batch_size", o.batch_size},
           {"optimiser", {o.optimiser.index(), std::visit(numbers, o.optimiser)}},
-          {"schedule", o.schedule},
+          {"schedule", o.decay_epochs > 0 ? nlohmann::json{o.schedule, o.decay_epochs}
+                                          : nlohmann::json(o.schedule)},
           {"clip_norm", o.clip_norm},
           {"patience", o.patience},
           {"augmentation",

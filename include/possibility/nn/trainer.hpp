@@ -13,8 +13,9 @@ struct TrainOptions {
   Index batch_size = 64;
   Optimiser optimiser = Adam{};
   Schedule schedule = Schedule::constant;
-  double clip_norm = 0;  ///< if positive, a longer gradient is scaled down to this length
-  Index patience = 0;    ///< if positive, stop after this many epochs with no better validation
+  Index decay_epochs = 0;  ///< if positive, also divide the learning rate by 10 this often
+  double clip_norm = 0;    ///< if positive, a longer gradient is scaled down to this length
+  Index patience = 0;      ///< if positive, stop after this many epochs with no better validation
   Augmentation augmentation{};
   std::uint64_t seed = 0;  ///< of shuffling, dropout and augmentation
 };
@@ -70,6 +71,7 @@ class Trainer {
       : network_(&network), options_(options), backpropagate_(network) {
     detail::check_at_least("train", "epochs", options.epochs, 0);
     detail::check_at_least("train", "batch_size", options.batch_size, 1);
+    detail::check_at_least("train", "decay_epochs", options.decay_epochs, 0);
     detail::check_at_least("train", "patience", options.patience, 0);
     detail::check_nonnegative("train", "clip_norm", options.clip_norm);
     check_optimiser(options.optimiser);
@@ -219,6 +221,8 @@ class Trainer {
     std::optional<Random> random;
     if (options_.augmentation.any())
       random.emplace(derive_seed(derive_seed(options_.seed, 2), epoch));
+    const Index decays = options_.decay_epochs > 0 ? epoch / options_.decay_epochs : 0;
+    const double decay = std::pow(0.1, decays);
     double total = 0;
     for (Index batch = 0; batch < batches; ++batch) {
       const Index first = batch * options_.batch_size,
@@ -237,7 +241,7 @@ class Trainer {
           [&](const Outputs& outputs, Slopes& gradient) {
             return checked_loss(task, rows, outputs, gradient);
           },
-          schedule_factor(options_.schedule, done, steps));
+          decay * schedule_factor(options_.schedule, done, steps));
       if (!std::isfinite(value)) diverge(detail::concatenate("the loss is ", value));
       total += value * static_cast<double>(count);
       if (callbacks.on_step)
