@@ -2,60 +2,30 @@
 
 // Trains an image classifier with one method and measures it as the DAPPr paper does.
 
+#include <possibility/io/checkpoint.hpp>
 #include <possibility/loss/lambda_schedule.hpp>
-#include <possibility/loss/scores.hpp>
 #include <possibility/metrics/ranking.hpp>
 #include <possibility/nn/trainer.hpp>
 
 #include "console.hpp"
 #include "datasets.hpp"
+#include "methods.hpp"
 
 namespace cli {
 
-namespace ps = possibility;
 namespace nn = possibility::nn;
-
-struct Method {
-  using Logits = ps::MatrixView<const float>;
-
-  std::string name;
-  float (*loss)(Logits, const ps::Labels<float>&, ps::MatrixView<float> gradient, double lambda);
-  ps::Scores<float> (*scores)(Logits);
-};
-
-inline const std::map<std::string, Method>& methods() {
-  using Logits = Method::Logits;
-  using Labels = ps::Labels<float>;
-  using Gradient = ps::MatrixView<float>;
-  static const Method dappr{"dappr",
-                            [](Logits z, const Labels& y, Gradient g, double lambda) {
-                              return ps::dappr_loss(z, y, g, {.lambda = lambda}).value;
-                            },
-                            [](Logits z) { return ps::dappr_scores(z); }};
-  static const Method cross_entropy{"cross-entropy",
-                                    [](Logits z, const Labels& y, Gradient g, double /*lambda*/) {
-                                      return ps::cross_entropy_loss(z, y, g).value;
-                                    },
-                                    [](Logits z) { return ps::softmax_scores(z); }};
-  static const std::map<std::string, Method> all{{dappr.name, dappr},
-                                                 {cross_entropy.name, cross_entropy}};
-  return all;
-}
 
 struct Recipe {
   nn::Layers layers;
   nn::TrainOptions training;
   ps::LambdaSchedule lambda;
+  double fisher_weight = 0;
 };
 
 struct Partition {
   Images training;
   Images validation;
 };
-
-inline Images subset(const Images& images, const std::vector<Index>& rows) {
-  return {images.shape, nn::take_rows(images.pixels, rows), nn::take_rows(images.labels, rows)};
-}
 
 inline Partition hold_out(const Images& images, double fraction, std::uint64_t seed) {
   const nn::Split split = nn::split(images.pixels.rows(), fraction, seed);
@@ -64,15 +34,24 @@ inline Partition hold_out(const Images& images, double fraction, std::uint64_t s
   return {subset(images, split.training), subset(images, split.held_out)};
 }
 
-/// A trained network with its method's way of reading the logits.
+/// Trained networks, with their method's way of reading the logits. Only an ensemble has several.
 struct Classifier {
-  nn::Network<float> network;
   Method method;
-  std::vector<nn::EpochRecord> history{};  ///< validation is the error rate
+  std::vector<nn::Network<float>> networks{};
 
   [[nodiscard]] ps::Scores<float> scores(const Images& images) const {
-    const ps::RowMatrix<float> logits = network.predict(images.inputs());
-    return method.scores(logits);
+    constexpr std::uint64_t dropout_passes = 10;
+    const bool samples = method.spread == Method::Spread::dropout;
+    std::vector<ps::Scores<float>> members;
+    for (const nn::Network<float>& network : networks) {
+      nn::Predictor<float> predict(network);
+      ps::RowMatrix<float> logits(images.size(), network.output().size());
+      for (std::uint64_t pass = 0; pass < (samples ? dropout_passes : 1); ++pass) {
+        predict(images.inputs(), logits, samples ? std::optional(pass) : std::nullopt);
+        members.push_back(method.scores(logits));
+      }
+    }
+    return method.spread == Method::Spread::single ? members.front() : ps::ensemble_scores(members);
   }
 };
 
@@ -87,60 +66,69 @@ inline double confidence_aupr(const ps::Scores<float>& scores, const Eigen::Vect
   return 100 * ps::average_precision(-scores.aleatoric, scores.predicted.array() == labels.array());
 }
 
-/// In-distribution images are the positives, ranked by least epistemic uncertainty.
-inline double ood_aupr(const ps::Scores<float>& known, const ps::Scores<float>& unknown) {
-  Eigen::VectorXf uncertainty(known.epistemic.size() + unknown.epistemic.size());
-  uncertainty << known.epistemic, unknown.epistemic;
+/// In-distribution images are the positives, ranked by least uncertainty.
+inline double ood_aupr(const Eigen::VectorXf& known, const Eigen::VectorXf& unknown) {
+  Eigen::VectorXf uncertainty(known.size() + unknown.size());
+  uncertainty << known, unknown;
   Eigen::VectorXi is_known = Eigen::VectorXi::Zero(uncertainty.size());
-  is_known.head(known.epistemic.size()).setOnes();
+  is_known.head(known.size()).setOnes();
   return 100 * ps::average_precision(-uncertainty, is_known);
 }
 
-/// One of the equally long runs of a job, for its progress lines.
+/// A run's place in a longer job, for its progress lines.
 struct RunPlace {
   ProgressMeter& meter;
   std::string label;
-  std::size_t index;
-  std::size_t runs;
+  double start;  ///< the fraction of the job that is done before it
+  double share;
 };
 
-/// Ends on the weights of the best validation accuracy.
-inline Classifier train_classifier(const Method& method, Recipe recipe, const Partition& data,
-                                   std::uint64_t seed, const RunPlace& place) {
-  Classifier classifier{{data.training.shape, recipe.layers, seed}, method};
+struct TrainedNetwork {
+  nn::Network<float> network;
+  std::vector<nn::EpochRecord> history;  ///< validation is the error rate in percent
+};
+
+/// Ends on the weights of the best validation accuracy. Given a checkpoint's path, it continues
+/// from that file if it exists, and writes it after each epoch.
+inline TrainedNetwork train_network(const Method& method, Recipe recipe, const Partition& data,
+                                    std::uint64_t seed, const RunPlace& place,
+                                    const std::filesystem::path& checkpoint = {}) {
+  nn::Network<float> network(data.training.shape, recipe.layers, seed);
   recipe.training.seed = seed;
+  nn::Trainer trainer(network, recipe.training);
+  if (exists(checkpoint)) ps::io::load_checkpoint(checkpoint, trainer);
+
   nn::Progress now{};
   const auto done = [&] {
-    const double own = static_cast<double>(now.step) / static_cast<double>(now.steps);
-    return (static_cast<double>(place.index) + own) / static_cast<double>(place.runs);
+    return place.start +
+           place.share * static_cast<double>(now.step) / static_cast<double>(now.steps);
   };
   const auto status = [&] {
-    return place.label + ": epoch " + std::to_string(now.epoch + 1) + '/' +
-           std::to_string(recipe.training.epochs) + ", loss " + fixed(now.loss, 4);
+    return report::join(place.label, ": epoch ", now.epoch + 1, '/', recipe.training.epochs,
+                        ", loss ", fixed(now.loss, 4));
   };
   const auto loss = [&](const auto& logits, const auto& labels, auto& gradient, Index epoch) {
-    return method.loss(logits, labels, gradient, recipe.lambda(static_cast<double>(epoch)));
+    const auto t = static_cast<double>(epoch);
+    return method.loss({logits, labels, gradient, recipe.lambda(t),
+                        ps::LambdaSchedule::warm_up(1)(t), recipe.fisher_weight});
   };
-  const nn::Callbacks<float> callbacks{
-      .validate =
-          [&](const auto& /*network*/) {
-            return 100 - accuracy(classifier.scores(data.validation), data.validation.labels);
-          },
-      .on_step =
-          [&](const nn::Progress& progress) {
-            now = progress;
-            place.meter.update(status(), done());
-          },
-      .on_epoch =
-          [&](const nn::EpochRecord& record) {
-            place.meter.line(
-                status() + ", validation accuracy " + fixed(100 - record.validation, 2), done());
-            return true;
-          }};
-  classifier.history = nn::Trainer(classifier.network, recipe.training)
-                           .fit(data.training.inputs(), data.training.labels, loss, callbacks)
-                           .history;
-  return classifier;
+  const auto validate = [&](const nn::Network<float>& current) {
+    return 100 - accuracy(method.scores(current.predict(data.validation.inputs())),
+                          data.validation.labels);
+  };
+  const auto on_step = [&](const nn::Progress& progress) {
+    now = progress;
+    place.meter.update(status(), done());
+  };
+  const auto on_epoch = [&](const nn::EpochRecord& record) {
+    if (!checkpoint.empty()) ps::io::save_checkpoint(checkpoint, trainer);
+    place.meter.line(status() + ", validation accuracy " + fixed(100 - record.validation, 2),
+                     done());
+    return true;
+  };
+  const nn::FitResult result = trainer.fit(data.training.inputs(), data.training.labels, loss,
+                                           {validate, on_step, on_epoch});
+  return {network, result.history};
 }
 
 }  // namespace cli

@@ -11,7 +11,10 @@ namespace cli {
 
 void add_demo(CLI::App& program);
 void add_verify(CLI::App& program);
-void add_mnist(CLI::App& reproduce);
+void add_tables(CLI::App& reproduce);
+void add_shift(CLI::App& reproduce);
+void add_sweeps(CLI::App& reproduce);
+void add_leave_one_out(CLI::App& reproduce);
 void add_gap(CLI::App& reproduce);
 void add_uci(CLI::App& reproduce);
 

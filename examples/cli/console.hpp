@@ -1,36 +1,20 @@
 #pragma once
 
+#include "../report/text.hpp"
+
 #include <unistd.h>
 
-#include <algorithm>
 #include <chrono>
-#include <iomanip>
 #include <iostream>
-#include <sstream>
 #include <string>
-#include <vector>
 
 namespace cli {
 
-inline std::string fixed(double value, int decimals) {
-  return (std::ostringstream() << std::fixed << std::setprecision(decimals) << value).str();
-}
+using report::fixed;
 
-/// Prints rows of ASCII cells in columns: the first to the left, the others to the right.
-inline void print_table(const std::vector<std::vector<std::string>>& rows) {
-  std::vector<int> widths;
-  for (const auto& row : rows) {
-    widths.resize(std::max(widths.size(), row.size()));
-    for (std::size_t i = 0; i < row.size(); ++i)
-      widths[i] = std::max(widths[i], static_cast<int>(row[i].size()));
-  }
-  for (const auto& row : rows) {
-    for (std::size_t i = 0; i < row.size(); ++i) {
-      std::cout << (i == 0 ? std::left : std::right) << std::setw(widths[i] + (i == 0 ? 0 : 3))
-                << row[i];
-    }
-    std::cout << '\n';
-  }
+inline std::string duration_text(double seconds) {
+  if (seconds < 120) return fixed(seconds, 0) + " s";
+  return seconds < 7200 ? fixed(seconds / 60, 0) + " min" : fixed(seconds / 3600, 1) + " h";
 }
 
 /// Reports a long job on stderr, with the time left. Only a terminal gets the lines that
@@ -55,8 +39,7 @@ class ProgressMeter {
  private:
   [[nodiscard]] std::string left(double done) const {
     if (done <= 0 || done >= 1) return "";
-    const double rest = seconds() * (1 - done) / done;
-    return ", " + (rest < 120 ? fixed(rest, 0) + " s" : fixed(rest / 60, 0) + " min") + " left";
+    return ", " + duration_text(seconds() * (1 - done) / done) + " left";
   }
 
   bool terminal_ = isatty(STDERR_FILENO) != 0;

@@ -2,8 +2,11 @@
 
 // The public image sets: where they are on this machine, and where they come from.
 
+#include <possibility/io/cifar.hpp>
 #include <possibility/io/idx.hpp>
+#include <possibility/io/npy.hpp>
 #include <possibility/nn/architecture.hpp>
+#include <possibility/nn/random.hpp>
 
 #include "download.hpp"
 
@@ -22,22 +25,41 @@ struct Images {
   possibility::RowMatrix<std::uint8_t> pixels;
   Eigen::VectorXi labels{};  ///< empty for a set that is only scored
 
+  [[nodiscard]] Index size() const { return pixels.rows(); }
+
   /// The network's inputs, pixel / 255, as an expression: they are never held all at once.
   [[nodiscard]] auto inputs() const { return pixels.cast<float>() / 255.0F; }
 };
 
-/// Reads grey images, which must be 28 x 28 like MNIST's.
-inline Images read_images(const std::filesystem::path& path) {
-  possibility::io::ByteArray array = possibility::io::read_idx(path);
-  if (array.shape.size() != 3 || array.shape[0] == 0 || array.shape[1] != 28 ||
-      array.shape[2] != 28) {
-    std::string shape;
-    for (const Index size : array.shape)
-      shape += (shape.empty() ? "" : " x ") + std::to_string(size);
-    throw possibility::io::FileError(path, "its shape is ", shape,
-                                     "; expected at least one image of 28 x 28");
+inline Images subset(const Images& images, const std::vector<Index>& rows) {
+  using possibility::nn::take_rows;
+  return {images.shape, take_rows(images.pixels, rows),
+          images.labels.size() > 0 ? take_rows(images.labels, rows) : images.labels};
+}
+
+/// A seeded sample of at most `count` images.
+inline Images sample(Images images, Index count, std::uint64_t seed = 0) {
+  if (count >= images.size()) return images;
+  std::vector<Index> rows = possibility::nn::shuffled(images.size(), seed);
+  rows.resize(count);
+  return subset(images, rows);
+}
+
+/// Reads an IDX or .npy file of images x height x width, and then channels if there are several.
+inline Images read_images(const std::filesystem::path& path,
+                          possibility::nn::Shape shape = {28, 28, 1}) {
+  const bool npy = path.extension() == ".npy" || path.stem().extension() == ".npy";
+  possibility::io::ByteArray array =
+      npy ? possibility::io::read_npy(path) : possibility::io::read_idx(path);
+  const std::vector<Index>& sizes = array.shape;
+  const bool fits = (sizes.size() == 3 || sizes.size() == 4) && sizes[1] == shape.height &&
+                    sizes[2] == shape.width && array.values.cols() == shape.size();
+  if (!fits || sizes[0] == 0) {
+    throw possibility::io::FileError(path, "its shape is ", nlohmann::json(array.shape),
+                                     "; expected at least one image of ", shape.height, " x ",
+                                     shape.width, " x ", shape.channels);
   }
-  return {{28, 28, 1}, std::move(array.values)};
+  return {shape, std::move(array.values)};
 }
 
 inline Eigen::VectorXi read_labels(const std::filesystem::path& path, Index count) {
@@ -52,24 +74,60 @@ inline Eigen::VectorXi read_labels(const std::filesystem::path& path, Index coun
   return labels;
 }
 
-/// A folder with a subfolder for each set: mnist, kmnist, fashion-mnist.
+enum class Part { training, test };
+
+/// A folder with a subfolder for each set: mnist, kmnist, fashion-mnist, cifar10, cifar100.
 struct DataFolder {
   std::filesystem::path root = "data";
   bool download = false;
   std::string mirror{};  ///< serves SET/FILE.gz in place of the sets' own homes
 
-  /// `part` is "train" or "t10k".
-  [[nodiscard]] Images unlabelled(const std::string& set, const std::string& part) const {
-    return read_images(locate(set, part + "-images-idx3-ubyte"));
+  [[nodiscard]] Images unlabelled(const std::string& set, Part part) const {
+    if (set.starts_with("cifar")) return cifar(set, part);
+    return read_images(locate(set, idx_prefix(part) + "-images-idx3-ubyte"));
   }
 
-  [[nodiscard]] Images labelled(const std::string& set, const std::string& part) const {
+  [[nodiscard]] Images labelled(const std::string& set, Part part) const {
     Images images = unlabelled(set, part);
-    images.labels = read_labels(locate(set, part + "-labels-idx1-ubyte"), images.pixels.rows());
+    if (set.starts_with("cifar")) return images;
+    images.labels =
+        read_labels(locate(set, idx_prefix(part) + "-labels-idx1-ubyte"), images.size());
     return images;
   }
 
  private:
+  static std::string idx_prefix(Part part) { return part == Part::training ? "train" : "t10k"; }
+
+  [[nodiscard]] Images cifar(const std::string& set, Part part) const {
+    using possibility::io::Cifar;
+    const bool ten = set == "cifar10";
+    std::vector<std::string> files{part == Part::training ? "train" : ten ? "test_batch" : "test"};
+    if (ten && part == Part::training)
+      files = {"data_batch_1", "data_batch_2", "data_batch_3", "data_batch_4", "data_batch_5"};
+    // The second is the folder that the official archive unpacks to.
+    const std::filesystem::path own = root / set, official = root / (ten ? "cifar-10-batches-bin"
+                                                                         : "cifar-100-binary");
+    Images images{{32, 32, 3}, {}};
+    for (const std::string& file : files) {
+      const std::filesystem::path path = (exists(official) ? official : own) / (file + ".bin");
+      if (!exists(path)) {
+        throw MissingData(path.string() + " is missing. " +
+                          (exists(std::filesystem::path(path.string() + ".xz"))
+                               ? "Unpack the .xz file beside it"
+                               : "Unpack the binary version from "
+                                 "https://www.cs.toronto.edu/~kriz/cifar.html in " +
+                                     root.string()));
+      }
+      const auto batch = possibility::io::read_cifar(path, ten ? Cifar::ten : Cifar::hundred);
+      const Index added = batch.labels.size(), rows = images.size() + added;
+      images.pixels.conservativeResize(rows, batch.pixels.cols());
+      images.labels.conservativeResize(rows);
+      images.pixels.bottomRows(added) = batch.pixels;
+      images.labels.tail(added) = batch.labels;
+    }
+    return images;
+  }
+
   [[nodiscard]] std::filesystem::path locate(const std::string& set,
                                              const std::string& file) const {
     static const std::map<std::string, std::string> homes{
@@ -117,9 +175,9 @@ struct DataFolder {
 };
 
 inline void add_data_options(CLI::App& command, DataFolder& data) {
-  command.add_option("--data", data.root, "Folder that holds mnist/, kmnist/ and fashion-mnist/");
+  command.add_option("--data", data.root, "Folder with a subfolder for each data set");
   CLI::Option* download = command.add_flag("--download", data.download,
-                                           "Fetch the missing files and check their hashes");
+                                           "Fetch the missing IDX files and check their hashes");
   command.add_option("--mirror", data.mirror, "Fetch URL/SET/FILE.gz, not from the sets' homes")
       ->type_name("URL")
       ->needs(download);

@@ -1,7 +1,7 @@
 // Trains the same small ConvNet with cross-entropy and with DAPPr, on eight of ten classes, and
 // asks each how unsure it is about the other two.
 
-#include "../report/plot.hpp"
+#include "../report/page.hpp"
 #include "classification.hpp"
 #include "commands.hpp"
 
@@ -60,8 +60,8 @@ DemoData demo_data(const DemoOptions& options) {
   try {
     if (!options.generated) {
       return {"Fashion-MNIST, trained without bags and ankle boots",
-              options.data.labelled("fashion-mnist", "train"),
-              options.data.labelled("fashion-mnist", "t10k")};
+              options.data.labelled("fashion-mnist", Part::training),
+              options.data.labelled("fashion-mnist", Part::test)};
     }
   } catch (const MissingData& missing) {
     std::cerr << "Using generated images: " << missing.what() << '\n';
@@ -103,11 +103,13 @@ void demo(const DemoOptions& options) {
   std::string panels;
   ProgressMeter meter;
   for (const std::string name : {"cross-entropy", "dappr"}) {
-    const Classifier classifier = train_classifier(methods().at(name), recipe, partition, 0,
-                                                   {meter, name, results.size(), 2});
+    const Method& method = methods().at(name);
+    const RunPlace place{meter, name, static_cast<double>(results.size()) / 2, 0.5};
+    const Classifier classifier{method,
+                                {train_network(method, recipe, partition, 0, place).network}};
     const ps::Scores<float> seen = classifier.scores(known), unseen = classifier.scores(unknown);
     const std::array figures{accuracy(seen, known.labels), confidence_aupr(seen, known.labels),
-                             ood_aupr(seen, unseen)};
+                             ood_aupr(seen.epistemic, unseen.epistemic)};
     panels += report::join("<g transform='translate(", 520 * results.size(), ")'>",
                            histograms(name, seen, unseen).svg(), "</g>");
     table.push_back({name, fixed(figures[0], 2), fixed(figures[1], 2), fixed(figures[2], 2)});
@@ -127,7 +129,7 @@ void demo(const DemoOptions& options) {
   }
   const auto seen = static_cast<double>(known.labels.size());
   std::cout << '\n' << data.description << "; in percent, higher is better\n";
-  print_table(table);
+  std::cout << '\n' << report::markdown(table);
   std::cout << "\nConfidence AUPR: are its surest answers the right ones?\n"
             << "OOD AUPR: is it less sure of the classes that it has not seen? Chance is "
             << fixed(100 * seen / static_cast<double>(data.test.labels.size()), 0) << ".\n"

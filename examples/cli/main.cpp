@@ -17,7 +17,10 @@ int main(int argc, char** argv) {
   cli::add_verify(program);
   CLI::App& reproduce = *program.add_subcommand("reproduce", "Run a published experiment");
   reproduce.require_subcommand(1);
-  cli::add_mnist(reproduce);
+  cli::add_tables(reproduce);
+  cli::add_shift(reproduce);
+  cli::add_sweeps(reproduce);
+  cli::add_leave_one_out(reproduce);
   cli::add_gap(reproduce);
   cli::add_uci(reproduce);
 

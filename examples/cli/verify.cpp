@@ -1,3 +1,4 @@
+#include "../report/page.hpp"
 #include "commands.hpp"
 #include "console.hpp"
 #include "nig_maximiser.hpp"
@@ -21,7 +22,7 @@ void verify(const VerifyOptions& options) {
   }
 
   nlohmann::ordered_json checks;
-  std::vector<std::vector<std::string>> table{{"check", "cases", "worst gap", "bound", ""}};
+  std::vector<std::vector<std::string>> table{{"check", "cases", "worst gap", "bound", "verdict"}};
   const auto brief = [](double x) {
     return (std::ostringstream() << std::setprecision(2) << x).str();
   };
@@ -37,7 +38,7 @@ void verify(const VerifyOptions& options) {
   if (options.json) {
     std::cout << nlohmann::ordered_json{{"checks", checks}}.dump(2) << '\n';
   } else {
-    print_table(table);
+    std::cout << report::markdown(table);
   }
   for (const GapRecord& record : records) {
     if (!record.holds()) throw std::runtime_error("missed the bound of '" + record.name + "'");

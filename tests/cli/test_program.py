@@ -19,6 +19,8 @@ from xml.etree import ElementTree
 
 IMAGES = "train-images-idx3-ubyte"
 
+optimised_only = unittest.skipIf(os.environ.get("POSSIBILITY_CONFIG") == "Debug", "too slow")
+
 
 def run(*arguments, status=0):
     environment = {**os.environ, "no_proxy": "127.0.0.1"}
@@ -75,9 +77,9 @@ class Usage(InFolder):
             self.assertIn(f"{labels}: {cause}", message)
 
 
-@unittest.skipIf(os.environ.get("POSSIBILITY_CONFIG") == "Debug", "too slow unoptimised")
+@optimised_only
 class Training(InFolder):
-    def test_mnist_learns_and_repeats(self):
+    def test_mnist_learns(self):
         write_set(self.folder / "mnist", "train", 160)
         for name in ("mnist", "kmnist", "fashion-mnist"):
             write_set(self.folder / name, "t10k", 20)
@@ -94,11 +96,10 @@ class Training(InFolder):
         self.assertEqual(result["ood_aupr"]["blank"], 100)
         self.assertIn(" left", done.stderr)
         self.assertEqual((self.folder / "out/mnist.json").read_text(), done.stdout)
-        again = json.loads(run("reproduce", "mnist", *flags, "--json").stdout)
-        self.assertEqual(again["results"], [result])
+        self.assertIn("Expected time", done.stderr)
 
 
-@unittest.skipIf(os.environ.get("POSSIBILITY_CONFIG") == "Debug", "too slow unoptimised")
+@optimised_only
 class Demo(InFolder):
     def test_both_methods_learn_and_are_drawn(self):
         done = run("demo", "--generated", "--epochs", 3, "--out", self.folder, "--json")

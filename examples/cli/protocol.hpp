@@ -1,0 +1,78 @@
+#pragma once
+
+// The DAPPr paper's settings for each data set. Its authors published no code for these, so what
+// the paper leaves open follows the baselines' papers.
+
+#include "classification.hpp"
+
+namespace cli {
+
+struct Protocol {
+  std::string folder;
+  /// The OOD sets: each one's name in results, and its folder.
+  std::vector<std::pair<std::string, std::string>> unknown;
+  nn::Layers layers;
+  double held_out;
+  double lambda;
+  double fisher_weight;
+  nn::Augmentation augmentation;
+  std::map<std::string, double> learning_rates;  ///< of the methods that do not use 5e-4
+  Index quick_samples;                           ///< what two cores train on in under a minute
+
+  [[nodiscard]] Recipe recipe(const Method& method, Index epochs) const {
+    const double rate =
+        learning_rates.contains(method.name) ? learning_rates.at(method.name) : 5e-4;
+    const bool decays = method.name == "r-edl" && !augmentation.any();
+    return {method.spread == Method::Spread::dropout ? with_dropout() : layers,
+            {.epochs = epochs,
+             .batch_size = 64,
+             .optimiser = nn::Adam{.learning_rate = rate},
+             .decay_epochs = decays ? 15 : 0,
+             .augmentation = augmentation},
+            ps::LambdaSchedule::constant(lambda),
+            fisher_weight};
+  }
+
+ private:
+  /// A rate of 0.5 before each dense layer, unless the network has dropout of its own.
+  [[nodiscard]] nn::Layers with_dropout() const {
+    nn::Layers changed;
+    for (const nn::LayerSpec& layer : layers) {
+      if (layer.kind == nn::LayerSpec::Kind::dropout) return layers;
+      if (layer.kind == nn::LayerSpec::Kind::dense) changed.push_back(nn::dropout(0.5));
+      changed.push_back(layer);
+    }
+    return changed;
+  }
+};
+
+inline const std::map<std::string, Protocol>& protocols() {
+  const auto grey = [](const std::string& folder,
+                       const std::pair<std::string, std::string>& other) {
+    return Protocol{folder,
+                    {{"kmnist", "kmnist"}, other},
+                    nn::convnet(10),
+                    0.2,
+                    1e-5,
+                    0.005,
+                    {},
+                    {{"edl", 1e-3}, {"i-edl", 1e-3}, {"r-edl", 1e-3}},
+                    400'000};
+  };
+  const auto colour = [](const std::string& folder, const std::string& other,
+                         const nn::Layers& layers, double lambda, Index quick) {
+    return Protocol{folder,        {{other, other}},
+                    layers,        0.05,
+                    lambda,        0.05,
+                    {true, 4, 15}, {{"edl", 1e-4}, {"r-edl", 1e-4}},
+                    quick};
+  };
+  static const std::map<std::string, Protocol> all{
+      {"mnist", grey("mnist", {"fashion", "fashion-mnist"})},
+      {"fashion", grey("fashion-mnist", {"mnist", "mnist"})},
+      {"cifar10", colour("cifar10", "cifar100", nn::vgg16(10), 2e-3, 18'000)},
+      {"cifar100", colour("cifar100", "cifar10", nn::resnet18(100), 5e-3, 9'000)}};
+  return all;
+}
+
+}  // namespace cli

@@ -1,0 +1,243 @@
+#include "study.hpp"
+
+namespace cli {
+namespace {
+
+/// Trains and measures each arm with each seed, or finds that done already.
+class Runner {
+ public:
+  Runner(const Experiment& experiment, const StudyOptions& options)
+      : experiment_(experiment), study_(options), arms_(experiment.arms(study_)) {
+    Index networks = 0;
+    for (const Arm& arm : arms_) networks += members(arm) * options.seeds;
+    if (options.quick) {
+      const Index rows =
+          study_.protocol.quick_samples / (networks * (options.epochs + experiment.extra_epochs));
+      study_.training = sample(std::move(study_.training), std::max<Index>(rows, 100));
+    }
+    const auto rows = static_cast<Index>(
+        nn::split(study_.training.size(), study_.protocol.held_out, 0).training.size());
+    std::erase_if(arms_, [&](const Arm& arm) { return arm.training_rows > rows; });
+    if (arms_.empty())
+      throw std::runtime_error("there are too few training images for this experiment");
+    for (Arm& arm : arms_) arm.training_rows = arm.training_rows > 0 ? arm.training_rows : rows;
+  }
+
+  [[nodiscard]] const Study& study() const { return study_; }
+
+  /// Everything that decides the results. Data are known by a checksum, not by where they lie.
+  [[nodiscard]] Json settings() const {
+    const StudyOptions& o = study_.options;
+    const auto checksum = [](const Images& images) {
+      const auto* labels = reinterpret_cast<const Bytef*>(images.labels.data());
+      const uLong pixels = crc32_z(0, images.pixels.data(), images.pixels.size());
+      return images.labels.size() == 0
+                 ? pixels
+                 : crc32_z(pixels, labels, images.labels.size() * sizeof(int));
+    };
+    Json json{{"set", o.set},
+              {"epochs", o.epochs},
+              {"seeds", o.seeds},
+              {"members", o.members},
+              {"imbalance", o.imbalance},
+              {"quick", o.quick},
+              {"training_images", study_.training.size()}};
+    for (const Arm& arm : arms_) json["rows"].push_back(arm.label);
+    json["data_crc32"] = {{"training", checksum(study_.training)}, {"test", checksum(study_.test)}};
+    for (const auto& set : study_.unknown)
+      json["data_crc32"]["ood"][set.first] = checksum(set.second);
+    if (!o.corrupted.empty()) json["corrupted"] = o.corrupted.string();
+    return json;
+  }
+
+  /// For each arm, the means over its seeds, their spread, and each seed's run.
+  Json run(const SavedWork& saved) {
+    for_each_run([&](const Arm& arm, int /*seed*/, const std::string& name) {
+      total_ += saved.load(name) ? 0 : samples(arm);
+    });
+    std::cerr << "Expected time: " << duration_text(total_ * seconds_per_sample())
+              << ". If it is stopped, the same command continues it.\n";
+    meter_ = {};
+    std::map<const Arm*, Json> runs;
+    for_each_run([&](const Arm& arm, int seed, const std::string& name) {
+      if (!saved.load(name)) saved.save(name, run_one(arm, seed, name, saved));
+      runs[&arm].push_back(*saved.load(name));
+      for (Index member = 0; member < members(arm); ++member)
+        remove(saved.checkpoint(report::join(name, '-', member)));
+    });
+    Json results;
+    for (const Arm& arm : arms_) results.push_back(summarise(arm, runs[&arm]));
+    return results;
+  }
+
+ private:
+  template <class Visit>
+  void for_each_run(const Visit& visit) const {
+    for (std::size_t i = 0; i < arms_.size(); ++i) {
+      for (int seed = 0; seed < study_.options.seeds; ++seed)
+        visit(arms_[i], seed, report::join(i, '-', seed));
+    }
+  }
+
+  [[nodiscard]] Index members(const Arm& arm) const {
+    return arm.method.spread == Method::Spread::ensemble ? study_.options.members : 1;
+  }
+
+  [[nodiscard]] double samples(const Arm& arm) const {
+    return static_cast<double>(arm.training_rows *
+                               (members(arm) * study_.options.epochs + experiment_.extra_epochs));
+  }
+
+  /// From a few steps, and a tenth more for validation.
+  [[nodiscard]] double seconds_per_sample() const {
+    nn::Network<float> network(study_.training.shape, arms_.front().recipe.layers);
+    nn::Trainer trainer(network, {});
+    const Images batch = sample(study_.test, 64);
+    const ps::RowMatrix<float> inputs = batch.inputs();
+    double best = std::numeric_limits<double>::infinity();
+    for (int i = 0; i < 3; ++i) {
+      const ProgressMeter clock;
+      trainer.step(inputs, [&](const auto& logits, auto& gradient) {
+        return ps::dappr_loss(logits, batch.labels, gradient);
+      });
+      best = std::min(best, clock.seconds());
+    }
+    return 1.1 * best / static_cast<double>(batch.size());
+  }
+
+  Json run_one(const Arm& arm, int seed, const std::string& name, const SavedWork& saved) {
+    const ProgressMeter clock;
+    Partition data = hold_out(study_.training, study_.protocol.held_out, seed);
+    data.training = sample(std::move(data.training), arm.training_rows, seed);
+    Classifier classifier{arm.method};
+    Json run{{"seed", seed}, {"figures", nullptr}};
+    const double share = static_cast<double>(arm.training_rows * study_.options.epochs) / total_;
+    for (Index member = 0; member < members(arm); ++member) {
+      const std::string label = report::join(
+          arm.label, ", seed ", seed, members(arm) > 1 ? report::join(", member ", member) : "");
+      const RunPlace place{meter_, label, done_ / total_ + static_cast<double>(member) * share,
+                           share};
+      TrainedNetwork trained =
+          train_network(arm.method, arm.recipe, data, member * study_.options.seeds + seed, place,
+                        saved.checkpoint(report::join(name, '-', member)));
+      classifier.networks.push_back(std::move(trained.network));
+      for (const nn::EpochRecord& epoch : trained.history) {
+        run["curves"][member]["loss"].push_back(epoch.loss);
+        run["curves"][member]["validation_accuracy"].push_back(100 - epoch.validation);
+      }
+    }
+    Json details = Json::object();
+    run["figures"] = experiment_.measure(
+        {study_, arm, classifier, data, static_cast<std::uint64_t>(seed), details});
+    run.update(details);
+    run["seconds"] = clock.seconds();
+    done_ += samples(arm);
+    return run;
+  }
+
+  static Json summarise(const Arm& arm, const Json& runs) {
+    Json result{{"method", arm.method.name}, {"label", arm.label}}, spread = runs[0].at("figures");
+    result.update(arm.settings);
+    result.update(spread);  // Gives both the figures' shape.
+    const Json places = runs[0].at("figures").flatten();
+    for (const auto& place : places.items()) {
+      const Json::json_pointer pointer(place.key());
+      Figure figure;
+      for (const Json& run : runs) figure.values.push_back(run.at("figures").at(pointer));
+      result[pointer] = figure.mean();
+      spread[pointer] = figure.deviation();
+    }
+    if (runs.size() > 1) result["deviation"] = spread;
+    result["runs"] = runs;
+    return result;
+  }
+
+  const Experiment& experiment_;
+  Study study_;
+  std::vector<Arm> arms_;
+  ProgressMeter meter_;
+  double total_ = 0;  ///< the samples that this call will train on
+  double done_ = 0;
+};
+
+/// Our rows and then the published ones, in the columns of our figures.
+report::Table tabulate(const Json& results, const Json& published, int decimals) {
+  const Json places = results[0]["runs"][0]["figures"].flatten();
+  report::Table table{{"method"}};
+  for (const auto& place : places.items()) {
+    Json::json_pointer pointer(place.key());
+    std::string heading;
+    for (; !pointer.empty(); pointer.pop_back())
+      heading.insert(0, pointer.back() + (heading.empty() ? "" : " "));
+    table[0].push_back(heading);
+  }
+  for (const Json* rows : {&results, &published}) {
+    for (const Json& row : *rows) {
+      table.push_back({row["label"].get<std::string>()});
+      for (const auto& place : places.items()) {
+        const Json::json_pointer mean(place.key()), deviation("/deviation" + place.key());
+        table.back().push_back(
+            (row.contains(mean) ? fixed(row[mean], decimals) : "") +
+            (row.contains(deviation) ? " +- " + fixed(row[deviation], decimals) : ""));
+      }
+    }
+  }
+  return table;
+}
+
+report::Plot learning_curves(const Json& results) {
+  report::Plot plot("Validation accuracy, seed 0", {.label = "epoch"}, {.label = "percent"});
+  for (const Json& result : results) {
+    const report::Values accuracy = result["runs"][0]["curves"][0]["validation_accuracy"];
+    report::Values epochs(accuracy.size());
+    std::iota(epochs.begin(), epochs.end(), 1);
+    plot.line(epochs, accuracy, {result["label"].get<std::string>()});
+  }
+  return plot;
+}
+
+}  // namespace
+
+void run_study(const Experiment& experiment, const StudyOptions& options) {
+  Runner runner(experiment, options);
+  Findings findings(experiment.name, experiment.title, options.destination);
+  const Json settings = runner.settings();
+  const SavedWork saved(
+      std::filesystem::path(options.destination.out) / (experiment.name + ".unfinished"), settings);
+  const Json results = runner.run(saved), published = experiment.published(runner.study());
+  findings.table(
+      experiment.title,
+      report::join("Set: ", options.set, options.quick ? ", a small sample of it" : "",
+                   "; epochs: ", options.epochs, "; seeds: ", options.seeds,
+                   ". Mean +- standard deviation; accuracy and AUPR in percent.",
+                   published.empty()
+                       ? ""
+                       : " Published rows are cited, not run, and had the paper's full budget."),
+      tabulate(results, published, experiment.decimals));
+  std::vector<report::Plot> plots = experiment.plots(results);
+  plots.push_back(learning_curves(results));
+  findings.page().plots(plots);
+  findings.publish({{"settings", settings}, {"results", results}, {"published", published}});
+  if (std::cout.flush()) saved.discard();
+}
+
+CLI::App& add_study(CLI::App& reproduce, const Experiment& experiment,
+                    const std::shared_ptr<StudyOptions>& options) {
+  CLI::App& command = *reproduce.add_subcommand(experiment.name, experiment.title);
+  add_data_options(command, options->data);
+  command.add_option("--epochs", options->epochs, "Epochs of each run")->check(at_least_one());
+  command.add_option("--seeds", options->seeds, "Runs of each row")->check(at_least_one());
+  command.add_flag("--quick", options->quick,
+                   "About a minute: a sample of the data, 6 epochs, 1 seed");
+  command.add_option("--ood", options->ood, "Another set of unknown images, as IDX or .npy")
+      ->type_name("NAME=FILE");
+  options->destination.add_flags(command);
+  command.callback([experiment, options, &command] {
+    if (options->quick && command.count("--epochs") == 0) options->epochs = 6;
+    if (options->quick && command.count("--seeds") == 0) options->seeds = 1;
+    run_study(experiment, *options);
+  });
+  return command;
+}
+
+}  // namespace cli

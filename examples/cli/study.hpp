@@ -1,0 +1,169 @@
+#pragma once
+
+// The runner that the paper's experiments share. An experiment says what to train and what to
+// measure; the runner owns the data, seeds, checkpoints, progress, averages and output.
+
+#include "figure.hpp"
+#include "findings.hpp"
+#include "protocol.hpp"
+#include "saved_work.hpp"
+
+namespace cli {
+
+struct StudyOptions {
+  std::string set = "mnist";
+  std::vector<std::string> methods{"dappr"};
+  DataFolder data{};
+  Destination destination{"results"};
+  int epochs = 100;
+  int seeds = 5;
+  int members = 10;
+  double imbalance = 1;
+  bool quick = false;
+  std::vector<std::string> ood{};
+  std::filesystem::path corrupted{};
+};
+
+/// One row of results: a method with its settings, run once for each seed.
+struct Arm {
+  std::string label;
+  Method method;
+  Recipe recipe;
+  Json settings = Json::object();  ///< what sets it apart, for the JSON
+  Index training_rows = 0;         ///< 0 for all; an arm that wants more than there are is left out
+};
+
+class Study;
+
+struct Trial {
+  const Study& study;
+  const Arm& arm;
+  const Classifier& classifier;
+  const Partition& data;
+  std::uint64_t seed;
+  Json& details;  ///< for what is not averaged over the seeds
+};
+
+struct Experiment {
+  std::string name;
+  std::string title;
+  std::function<std::vector<Arm>(const Study&)> arms;
+  /// Numbers, which may be nested.
+  std::function<Json(const Trial&)> measure;
+  /// Rows in the shape of the results, each with a "label".
+  std::function<Json(const Study&)> published = [](const Study&) { return Json::array(); };
+  std::function<std::vector<report::Plot>(const Json& results)> plots = [](const Json&) {
+    return std::vector<report::Plot>{};
+  };
+  int decimals = 2;
+  Index extra_epochs = 0;  ///< the training that `measure` does, for the estimate of the time
+};
+
+class Study {
+ public:
+  const StudyOptions options;
+  const Protocol& protocol = protocols().at(options.set);
+  Images training = long_tailed(options.data.labelled(protocol.folder, Part::training));
+  const Images test = scored(options.data.labelled(protocol.folder, Part::test));
+  const std::vector<std::pair<std::string, Images>> unknown = unknown_sets();
+
+  explicit Study(StudyOptions given) : options(std::move(given)) {}
+
+  [[nodiscard]] Arm arm(const std::string& name) const {
+    const Method& method = methods().at(name);
+    return {name, method, protocol.recipe(method, options.epochs)};
+  }
+
+  [[nodiscard]] std::vector<Arm> chosen_arms() const {
+    std::vector<Arm> arms;
+    for (const std::string& name : options.methods) arms.push_back(arm(name));
+    return arms;
+  }
+
+  /// The images of a test set that this run scores.
+  [[nodiscard]] Images scored(Images images) const {
+    const Index count =
+        options.quick ? std::max<Index>(1000, protocol.quick_samples / 200) : images.size();
+    return sample(std::move(images), count);
+  }
+
+  /// Accuracy, confidence and OOD detection: the columns of the paper's tables.
+  static Json standard_figures(const Trial& trial) {
+    const Images& images = trial.study.test;
+    const ps::Scores<float> known = trial.classifier.scores(images);
+    Json figures{{"accuracy", accuracy(known, images.labels)},
+                 {"confidence_aupr", confidence_aupr(known, images.labels)}};
+    for (const auto& [name, set] : trial.study.unknown) {
+      figures["ood_aupr"][name] = ood_aupr(known.epistemic, trial.classifier.scores(set).epistemic);
+    }
+    return figures;
+  }
+
+ private:
+  /// Class j of K keeps the fraction imbalance^(j / (K - 1)) of its images.
+  [[nodiscard]] Images long_tailed(Images images) const {
+    if (options.imbalance == 1) return images;
+    const int last = std::max(1, images.labels.maxCoeff());
+    std::vector<Index> left, rows;
+    for (int j = 0; j <= last; ++j) {
+      const auto count = static_cast<double>((images.labels.array() == j).count());
+      left.push_back(
+          static_cast<Index>(count * std::pow(options.imbalance, static_cast<double>(j) / last)));
+    }
+    for (Index i = 0; i < images.size(); ++i) {
+      if (left[images.labels[i]]-- > 0) rows.push_back(i);
+    }
+    return subset(images, rows);
+  }
+
+  [[nodiscard]] std::vector<std::pair<std::string, Images>> unknown_sets() const {
+    std::vector<std::pair<std::string, Images>> sets;
+    const auto has = [&](const std::string& name) {
+      return std::any_of(sets.begin(), sets.end(),
+                         [&](const auto& set) { return set.first == name; });
+    };
+    for (const std::string& given : options.ood) {
+      const std::size_t equals = given.find('=');
+      const std::string name = given.substr(0, equals);
+      const bool is_text = Json(name).dump(-1, ' ', false, Json::error_handler_t::ignore) ==
+                           Json(name).dump(-1, ' ', false, Json::error_handler_t::replace);
+      if (equals == std::string::npos || name.empty() || has(name) || !is_text) {
+        throw CLI::ValidationError("--ood",
+                                   "'" + given + "' is not NAME=FILE with a name of its own");
+      }
+      sets.emplace_back(name, scored(read_images(given.substr(equals + 1), test.shape)));
+    }
+    for (auto set = protocol.unknown.rbegin(); set != protocol.unknown.rend(); ++set) {
+      try {
+        if (!has(set->first))
+          sets.emplace(sets.begin(), set->first,
+                       scored(options.data.unlabelled(set->second, Part::test)));
+      } catch (const MissingData& missing) {
+        std::cerr << "No OOD score for " << set->first << ": " << missing.what() << '\n';
+      }
+    }
+    return sets;
+  }
+};
+
+/// Runs an experiment and publishes its results.
+void run_study(const Experiment& experiment, const StudyOptions& options);
+
+/// Adds an experiment as a command with the flags that all share, and returns it for more.
+CLI::App& add_study(CLI::App& reproduce, const Experiment& experiment,
+                    const std::shared_ptr<StudyOptions>& options);
+
+inline void add_set_option(CLI::App& command, StudyOptions& options) {
+  command.add_option("--set", options.set, "The data set, with its network and settings")
+      ->check(CLI::IsMember(protocols()));
+}
+
+inline void add_method_option(CLI::App& command, StudyOptions& options) {
+  command.add_option("--method", options.methods, "One or several")
+      ->delimiter(',')
+      ->check(CLI::IsMember(methods()));
+  command.add_option("--members", options.members, "Networks in an ensemble")
+      ->check(at_least_one());
+}
+
+}  // namespace cli

@@ -1,0 +1,129 @@
+"""The paper's experiments and their runner, on generated files."""
+
+import gzip
+import json
+import os
+import random
+import struct
+import subprocess
+
+import test_program
+from test_program import optimised_only, run, write_idx, write_set
+
+
+def write_npy(path, shape, values):
+    header = repr({"descr": "|u1", "fortran_order": False, "shape": shape}).encode() + b"\n"
+    path.write_bytes(b"\x93NUMPY\1\0" + struct.pack("<H", len(header)) + header + bytes(values))
+
+
+def write_cifar(path, labels, hundred=False):
+    path.parent.mkdir(exist_ok=True)
+    pixels = random.Random(1).randbytes
+    path.write_bytes(b"".join(bytes([0] * hundred + [y]) + pixels(3072) for y in labels))
+
+
+def without_times(results):
+    return [[{**one, "seconds": 0} for one in result["runs"]] for result in results]
+
+
+@optimised_only
+class Paper(test_program.InFolder):
+    def setUp(self):
+        super().setUp()
+        write_set(self.folder / "mnist", "train", 160)
+        for name in ("mnist", "kmnist", "fashion-mnist"):
+            write_set(self.folder / name, "t10k", 20)
+        self.out = self.folder / "out"
+        self.common = ["--data", self.folder, "--out", self.out, "--json"]
+
+    def reproduce(self, name, *flags, epochs=2, seeds=1):
+        done = run("reproduce", name, *self.common, "--epochs", epochs, "--seeds", seeds, *flags)
+        return json.loads(done.stdout)
+
+    def test_every_method_learns(self):
+        methods = ["cross-entropy", "mc-dropout", "ensemble", "dappr-ensemble"]
+        methods += ["edl", "i-edl", "r-edl"]
+        report = self.reproduce("mnist", "--method", ",".join(methods), "--members", 2, epochs=25)
+        self.assertEqual([result["method"] for result in report["results"]], methods)
+        for result in report["results"]:
+            with self.subTest(result["method"]):
+                self.assertEqual(result["accuracy"], 100)
+                members = len(result["runs"][0]["curves"])
+                self.assertEqual(members, 2 if "ensemble" in result["method"] else 1)
+
+    def test_an_interrupted_run_resumes_and_refuses_other_settings(self):
+        whole = self.reproduce("mnist", epochs=30, seeds=2)["results"]
+        flags = ["reproduce", "mnist", *self.common, "--seeds", 2, "--epochs"]
+        command = [os.environ["POSSIBILITY"], *map(str, [*flags, 30])]
+        with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+            next(line for line in process.stderr if b"seed 1: epoch 2/" in line)
+            process.kill()
+        self.assertIn("epochs = 30, and this run has 31", run(*flags, 31, status=1).stderr)
+        done = run(*flags, 30)
+        self.assertNotIn("seed 0:", done.stderr)
+        self.assertNotIn("epoch 1/", done.stderr)
+        self.assertEqual(without_times(json.loads(done.stdout)["results"]), without_times(whole))
+        self.assertEqual(sorted(p.name for p in self.out.iterdir()), ["mnist.html", "mnist.json"])
+
+    def test_a_name_stays_text(self):
+        name, images = "<b>a/0", self.folder / "own.npy"
+        write_npy(images, (3, 28, 28), [9] * 3 * 784)
+        report = self.reproduce("mnist", "--ood", f"{name}={images}", "--ood", f"7={images}")
+        self.assertEqual(list(report["results"][0]["ood_aupr"]), ["kmnist", "fashion", name, "7"])
+        self.assertNotIn("<b>", (self.out / "mnist.html").read_text())
+
+    def test_the_penalty_grows_with_lambda(self):
+        results = self.reproduce("lambda", epochs=1)["results"]
+        self.assertEqual([r["lambda"] for r in results], [0, 1e-4, 1e-3, 2e-3, 5e-3, 0.01, 0.02])
+        losses = [result["runs"][0]["curves"][0]["loss"][0] for result in results]
+        self.assertEqual(losses, sorted(set(losses)))
+
+    def test_a_borrowed_penalty_starts_when_its_weight_does(self):
+        results = self.reproduce("regulariser")["results"]
+        bare, with_kl, with_r, _ = (result["runs"][0]["curves"][0]["loss"] for result in results)
+        self.assertEqual(with_kl[0], bare[0])
+        self.assertGreater(with_kl[1], bare[1])
+        self.assertGreater(with_r[0], bare[0])
+
+    def test_data_size_stops_at_the_data_there_is(self):
+        write_set(self.folder / "mnist", "train", 1250)
+        results = self.reproduce("data-size", "--method", "dappr")["results"]
+        self.assertEqual([result["training_images"] for result in results], [500, 1000])
+        self.assertGreater(results[0]["mean_epistemic"], results[1]["mean_epistemic"])
+
+    def test_shift_takes_files_or_says_that_it_generates(self):
+        (generated,) = self.reproduce("shift", "--method", "dappr", epochs=25)["results"]
+        self.assertIn("generated", generated["label"])
+        self.assertGreater(generated["aupr"]["severity_5"], 50)
+        # Blank images fill the last severity, and the clean test set the others.
+        clean = gzip.decompress((self.folder / "mnist/t10k-images-idx3-ubyte.gz").read_bytes())[16:]
+        write_npy(self.folder / "fog.npy", (100, 28, 28), clean * 4 + bytes(len(clean)))
+        write_npy(self.folder / "labels.npy", (100,), bytes(100))
+        flags = ["--method", "dappr", "--corrupted", self.folder]
+        (given,) = self.reproduce("shift", *flags, epochs=25)["results"]
+        self.assertEqual(list(given["aupr"].values()), [50, 50, 50, 50, 100])
+
+    def test_leave_one_out_compares_its_runs(self):
+        (result,) = self.reproduce("leave-one-out")["results"]
+        losses = result["runs"][0]["losses_with_random_labels"]
+        change = max(abs(loss - result["loss_on_others"]) for loss in losses)
+        self.assertEqual(result["largest_change"], change)
+        self.assertGreater(change, 0)
+
+    def test_cifar(self):
+        for batch in range(1, 6):
+            write_cifar(self.folder / f"cifar10/data_batch_{batch}.bin", range(10))
+        write_cifar(self.folder / "cifar10/test_batch.bin", range(4))
+        write_cifar(self.folder / "cifar-100-binary/train.bin", range(80, 100), hundred=True)
+        write_cifar(self.folder / "cifar-100-binary/test.bin", range(4), hundred=True)
+        report = self.reproduce("cifar10", "--imbalance", 0.1, epochs=1)
+        self.assertEqual(list(report["results"][0]["ood_aupr"]), ["cifar100"])
+        self.assertEqual(report["published"][0]["accuracy"], 86.37)
+        # Five images of each class, times 0.1^(j/9), rounded down.
+        self.assertEqual(report["settings"]["training_images"], 5 + 3 + 2 + 2 + 1 + 1 + 1)
+        self.assertIn("cifar10", self.reproduce("cifar100", epochs=1)["results"][0]["ood_aupr"])
+
+    def test_images_of_another_size_are_refused(self):
+        write_idx(self.folder / "small", (2, 8, 8), [0] * 128)
+        done = run("reproduce", "mnist", *self.common, "--ood", f"a={self.folder}/small", status=1)
+        self.assertIn("small: its shape is [2,8,8]", done.stderr)
