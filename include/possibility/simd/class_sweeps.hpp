@@ -80,8 +80,8 @@ class ClassSweeps {
       for_each_block([&](const Block& block, bool /*kept*/) { find_peaks(block); });
     }
     // A block that is not kept leaves half of its elements in the gradient, unless the second sweep
-    // needs its logits anyway.
-    const bool parks = !soft && writes();
+    // needs its logits anyway, or partial packs would stall on each other's stores.
+    const bool parks = !soft && writes() && (along || tile_.count % w == 0);
     for_each_block([&](const Block& block, bool kept) {
       compute_elements(formula, block, kept || parks);
       add_tallies(formula, block);
@@ -90,8 +90,9 @@ class ClassSweeps {
     finish_rows(formula);
     if (!soft && !writes()) return;
     for_each_block([&](const Block& block, bool kept) {
-      if (!kept) parks ? unpark(formula, block) : compute_elements(formula, block, true);
-      write_slopes(formula, block);
+      if (!kept && parks) return write_slopes<!soft>(formula, block);
+      if (!kept) compute_elements(formula, block, true);
+      write_slopes<false>(formula, block);
     });
     finish_tile();
   }
@@ -282,16 +283,6 @@ class ClassSweeps {
     }
   }
 
-  [[gnu::flatten, gnu::noinline]] void unpark(const Formula formula, const Block block) {
-    for (Index row = 0; row < tile_.count; row += Reader::line_rows) {
-      const auto line = gradient_.line(row);
-      const Index origin = block.origin(row);
-      for_each_step(block, line.whole_steps(), [&](Index step, P /*column*/, auto whole) {
-        put_element(origin + step * w, formula.restore(line.load(step, 0, whole)));
-      });
-    }
-  }
-
   /// The sum of the row's smoothed targets, or NaN if its soft labels are off the simplex.
   P target_mass(Index row, Index left) {
     if (!has_soft_labels()) return P(T(1));
@@ -322,6 +313,7 @@ class ClassSweeps {
     }
   }
 
+  template <bool Parked>
   [[gnu::flatten, gnu::noinline]] void write_slopes(const Formula formula, const Block block) {
     const P zero(T(0)), one(T(1)), all_classes(classes()), kept_share(1 - batch_.smoothing);
     const P floor(batch_.smoothing / classes()), ceiling_gap(batch_.smoothing - first_lane(floor));
@@ -352,7 +344,8 @@ class ClassSweeps {
       } else {
         const P anchor_slope = Reader::spread(own_[0], row);
         for_each_step(block, gradient.whole_steps(), [&](Index step, P column, auto whole) {
-          P slope = formula.slope(constants, element_at(origin + step * w));
+          P slope = formula.slope(constants, Parked ? formula.restore(gradient.load(step, 0, whole))
+                                                    : element_at(origin + step * w));
           if (!along) slope = select(column == anchor, anchor_slope, slope);
           gradient.store(step, slope, whole);
         });

@@ -113,7 +113,12 @@ struct ExpParts {
     const P shift(integer_shift<T> + exponent_bias<T>);
     const P shifted = mul_add(x, P(std::numbers::log2e_v<T>), shift);
     const P n = shifted - shift;
-    r = mul_add(n, P(-Format<T>::ln2_low), mul_add(n, P(-Format<T>::ln2_high), x));
+    if constexpr (fuses && std::same_as<T, float>) {
+      // Float happens to hold ln 2 within 2e-9, and the product is not rounded.
+      r = mul_add(n, P(-std::numbers::ln2_v<T>), x);
+    } else {
+      r = mul_add(n, P(-Format<T>::ln2_low), mul_add(n, P(-Format<T>::ln2_high), x));
+    }
     power = from_bits<T>(to_bits(shifted) << mantissa_bits<T>);
     ratio = polynomial(r, Format<T>::expm1_ratio);
   }

@@ -130,6 +130,13 @@ inline void prefetch(std::uintptr_t address) {
   __builtin_prefetch(reinterpret_cast<const void*>(address));  // NOLINT(performance-no-int-to-ptr)
 }
 
+/// Whether `mul_add` rounds once.
+#if defined(__AVX512F__) || (defined(__AVX2__) && defined(__FMA__))
+inline constexpr bool fuses = true;
+#else
+inline constexpr bool fuses = false;
+#endif
+
 /// a b + c. Before version 11, xsimd does not fuse the two on AVX-512.
 template <KernelScalar T>
 inline Pack<T> mul_add(Pack<T> a, Pack<T> b, Pack<T> c) {
