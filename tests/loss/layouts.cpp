@@ -13,8 +13,8 @@ void check_every_layout(const Kernel& kernel, const Oracle& definition) {
   constexpr Index w = ps::simd::lanes<T>;
   const double tolerance = testing::by_precision<T>(1e-5, 1e-12);
   std::mt19937_64 random(1);
-  std::vector<std::array<Index, 2>> shapes{{300, 2},  {300, 7},     {70, 70},
-                                           {3, 1100}, {w + 1, 600}, {2, 9000}};
+  std::vector<std::array<Index, 2>> shapes{{300, 2},     {300, 7},  {70, 70},     {3, 1100},
+                                           {w + 1, 600}, {2, 9000}, {w + 3, 2500}};
   for (Index k = 2; k <= 2 * w + 1; ++k) shapes.push_back({k % 2 == 0 ? 2 * w : 2 * w + 1, k});
   for (Index n = 1; n <= 2 * w + 1; ++n) shapes.push_back({n, 3 + n % 8});
   for (const auto& shape : shapes) {

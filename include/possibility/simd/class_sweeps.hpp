@@ -31,7 +31,13 @@ inline constexpr Index block_entries = 2 * staged_entries<T>;
 template <KernelScalar T>
 Plan plan_classes(MatrixView<const T> logits) {
   Plan plan = plan_walk(logits);
-  if (plan.direction == Direction::across) return plan;
+  if (plan.direction == Direction::across) {
+    // Long rows that do not fill a pack get a tile of their own.
+    const bool long_rows = logits.cols() * lanes<T> > staged_entries<T>;
+    if (long_rows && logits.rows() > lanes<T>)
+      plan.tile_rows = std::min(plan.tile_rows, logits.rows() / lanes<T> * lanes<T>);
+    return plan;
+  }
   if (logits.cols() > block_steps * lanes<T>) plan.tile_rows = 1;
   if (plan.tile_rows > lanes<T>) plan.tile_rows -= plan.tile_rows % lanes<T>;
   return plan;
@@ -63,8 +69,9 @@ class ClassSweeps {
 
   void run(const Formula& formula) {
     const Index steps = logits_.steps(), lines = divide_up(tile_.count, Reader::line_rows);
-    const Index stride =
-        along ? block_steps : std::min(block_steps, block_entries<T> / (lines * w));
+    const Index stride = along && lines * batch_.logits.cols() <= block_entries<T>
+                             ? block_steps
+                             : std::min(block_steps, block_entries<T> / (lines * w));
     const auto for_each_block = [&](const auto& visit) {
       for (Index begin = 0, place = 0; begin < steps; begin += stride) {
         const Index end = std::min(steps, begin + stride);
@@ -134,7 +141,8 @@ class ClassSweeps {
   /// Calls `visit(step, column, whole)` for each step of a block. `whole` is a compile-time true
   /// for the steps below `whole_steps`, which need no tests for tails and strides.
   template <class Visit>
-  static void for_each_step(const Block block, Index whole_steps, const Visit& visit) {
+  POSSIBILITY_DISSOLVE static void for_each_step(const Block block, Index whole_steps,
+                                                 const Visit& visit) {
     P column = Reader::columns(block.begin);
     Index step = block.begin;
     for (const Index end = std::min(block.end, whole_steps); step < end; ++step) {
@@ -172,7 +180,7 @@ class ClassSweeps {
   const T* gather(const Block block) {
     const T* run = logits_.run();
     if (run != nullptr && !Formula::centred &&
-        (along || block.end - block.begin == logits_.steps())) {
+        ((along && tile_.count == 1) || block.end - block.begin == logits_.steps())) {
       return run + block.begin * w;
     }
     for (Index row = 0; row < tile_.count; row += Reader::line_rows) {
@@ -389,6 +397,9 @@ inline constexpr std::size_t result_count = ClassSweeps<T, Formula, Direction::a
 template <KernelScalar T, class Formula>
 void sweep_classes(const Formula& formula, Direction direction, const ClassBatch<T>& batch,
                    Tile<T, result_count<T, Formula>>& tile, PerRow<T>& anchors) {
+  if (direction == Direction::across && tile.count < lanes<T>) {
+    direction = plan_walk(batch.logits.middle_rows(tile.first, tile.count)).direction;
+  }
   if (direction == Direction::along) {
     ClassSweeps<T, Formula, Direction::along>(batch, tile, anchors).run(formula);
   } else {

@@ -191,7 +191,7 @@ struct LogNearOne {
 /// Both to full relative accuracy, for x > -1. The caller supplies `sum` = 1 + x, a normal
 /// number, because near x = -1 it usually has a better way to that than adding.
 template <KernelScalar T>
-inline LogNearOne<T> log_near_one(Pack<T> x, Pack<T> sum) {
+POSSIBILITY_DISSOLVE inline LogNearOne<T> log_near_one(Pack<T> x, Pack<T> sum) {
   Binade<T> split(sum);
   const Mask<T> near = split.exponent == Pack<T>(T(0));
   AtanhSeries<T> series(select(near, x, split.mantissa - T(1)));

@@ -35,7 +35,7 @@ Plan plan_walk(MatrixView<const T> matrix) {
   // Costs in quarters of a step. A row taken along pays for folding its lanes; shuffles and
   // gathers add to each step.
   const Index along = rows * (divide_up(cols, w) * (matrix.colStride() == 1 ? 4 : 9) + 6);
-  const Index across = divide_up(rows, w) * cols * (by_column ? 4 : 7);
+  const Index across = divide_up(rows, w) * cols * (!by_column ? 7 : rows < w ? 6 : 4);
   const Index fitting = staged_entries<T> / cols;
   if ((by_column || stageable) && across < along) {
     // Columns far apart are each read a few cache lines at a time.
