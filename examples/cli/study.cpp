@@ -8,13 +8,7 @@ class Runner {
  public:
   Runner(const Experiment& experiment, const StudyOptions& options)
       : experiment_(experiment), study_(options), arms_(experiment.arms(study_)) {
-    Index networks = 0;
-    for (const Arm& arm : arms_) networks += members(arm) * options.seeds;
-    if (options.quick) {
-      const Index rows =
-          study_.protocol.quick_samples / (networks * (options.epochs + experiment.extra_epochs));
-      study_.training = sample(std::move(study_.training), std::max<Index>(rows, 100));
-    }
+    if (options.quick) study_.training = sample(study_.training, quick_images());
     const auto rows = static_cast<Index>(
         nn::split(study_.training.size(), study_.protocol.held_out, 0).training.size());
     std::erase_if(arms_, [&](const Arm& arm) { return arm.training_rows > rows; });
@@ -86,6 +80,23 @@ class Runner {
   [[nodiscard]] double samples(const Arm& arm) const {
     return static_cast<double>(arm.training_rows *
                                (members(arm) * study_.options.epochs + experiment_.extra_epochs));
+  }
+
+  /// The most training images that keep the whole experiment within the quick budget.
+  [[nodiscard]] Index quick_images() const {
+    const auto cost = [&](Index images) {
+      double total = 0;
+      for (Arm arm : arms_) {
+        if (arm.training_rows == 0) arm.training_rows = images;
+        if (arm.training_rows <= images) total += samples(arm) * study_.options.seeds;
+      }
+      return total;
+    };
+    Index images = 100;
+    while (images < study_.training.size() &&
+           cost(images + 100) <= static_cast<double>(study_.protocol.quick_samples))
+      images += 100;
+    return images;
   }
 
   /// From a few steps, and a tenth more for validation.
