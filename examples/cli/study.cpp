@@ -217,7 +217,7 @@ void run_study(const Experiment& experiment, const StudyOptions& options) {
       std::filesystem::path(options.destination.out) / (experiment.name + ".unfinished"), settings);
   const Json results = runner.run(saved), published = experiment.published(runner.study());
   findings.table(
-      experiment.title,
+      "Results",
       report::join("Set: ", options.set, options.quick ? ", a small sample of it" : "",
                    "; epochs: ", options.epochs, "; seeds: ", options.seeds,
                    ". Mean +- standard deviation; accuracy and AUPR in percent.",
