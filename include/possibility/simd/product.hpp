@@ -1,7 +1,7 @@
 #pragma once
 
-// The matrix product of the trainer. Its operands are small and in cache, where Eigen spends much
-// of its time repacking them (bench/product.cpp measures both). This kernel reads the left operand
+// The matrix product of the trainer. Its operands are small and in cache, where Eigen, which
+// repacks both, is slower (bench/product.cpp measures both). This kernel reads the left operand
 // in place, whatever its strides, copies the right one only if it must, and never allocates.
 
 #include <possibility/detail/view.hpp>
