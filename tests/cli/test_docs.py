@@ -14,7 +14,7 @@ def squeezed(text):
 
 class Manual(unittest.TestCase):
     def test_every_snippet_is_part_of_an_example(self):
-        examples = [squeezed(path.read_text()) for path in ROOT.glob("examples/*.cpp")]
+        examples = [squeezed(path.read_text()) for path in ROOT.glob("examples/**/*.cpp")]
         for page in PAGES:
             for snippet in re.findall(r"```cpp\n(.*?)```", page.read_text(), re.DOTALL):
                 with self.subTest(page=page.name, snippet=snippet):
