@@ -78,6 +78,11 @@ void check_unit_interval(const char* where, const char* name, const T& value) {
   }
 }
 
+inline void check_below_one(const char* where, const char* name, double value) {
+  if (!(value >= 0 && value < 1))
+    bad_value(where, name, " is ", value, "; expected at least 0 and less than 1");
+}
+
 template <class Values>
 void check_each_nonnegative(const char* where, const char* name, const Values& values) {
   for (Index i = 0; i < values.size(); ++i) {

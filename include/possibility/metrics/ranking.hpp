@@ -117,4 +117,22 @@ double auroc(const Eigen::DenseBase<Scores>& scores, const Eigen::DenseBase<Flag
   return 1 - lost / (counts[0] * counts[1]);
 }
 
+/// The share of negatives that pass the highest threshold which `true_positive_rate` of the
+/// positives pass. It needs a negative as well.
+template <class Scores, class Flags>
+double fpr_at_tpr(const Eigen::DenseBase<Scores>& scores,
+                  const Eigen::DenseBase<Flags>& is_positive, double true_positive_rate = 0.95) {
+  constexpr const char* where = "fpr_at_tpr";
+  detail::check_unit_interval(where, "true_positive_rate", true_positive_rate);
+  const auto positives = static_cast<double>(is_positive.count());
+  double passed = 0;
+  const auto counts =
+      detail::for_each_threshold(where, scores, is_positive, [&](const detail::Threshold& t) {
+        const double above = t.positives_reached - t.positives;
+        if (above / positives < true_positive_rate) passed = t.negatives_reached;
+      });
+  if (counts[1] == 0) detail::bad_value(where, "no sample is negative; expected at least one");
+  return passed / counts[1];
+}
+
 }  // namespace possibility
