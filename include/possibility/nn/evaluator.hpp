@@ -55,6 +55,14 @@ class Evaluator {
     return memory_.back().output.data();
   }
 
+  /// What a node gave in the last forward pass; -1 is the input.
+  [[nodiscard]] Eigen::Map<const RowMatrix<T>> output_of(Index node, const T* input,
+                                                         Index rows) const {
+    return {node < 0 ? input : memory_[node].output.data(), rows, graph_->shape(node).size()};
+  }
+
+  [[nodiscard]] const Graph<T>& graph() const { return *graph_; }
+
   /// Where the caller writes the loss's gradient in the outputs, before `backward`.
   T* output_gradient(Index rows) { return memory_.back().gradient.reserve(rows * output().size()); }
 

@@ -50,15 +50,19 @@ struct Node {
 template <KernelScalar T>
 class Graph {
  public:
-  Graph(Shape input, std::span<const LayerSpec> specs) : input_(input) {
+  Graph(Shape input, std::span<const LayerSpec> specs)
+      : node_of_layer(specs.size(), Node<T>::none), input_(input) {
     if (std::min({input.height, input.width, input.channels}) < 1) {
       detail::bad_shape("Network", "the input is ", text(input), "; expected sizes of at least 1");
     }
+    check_numbers("Network", "the input", input, 1);
     append(specs, -1, "");
     if (nodes.empty()) nodes.push_back({nullptr, input, -1});
   }
 
   std::vector<Node<T>> nodes;
+  /// Which node holds each top-level layer's output; `none` if the next layer is folded into it.
+  std::vector<Index> node_of_layer;
   std::vector<TensorInfo> tensors;
   Index parameter_room = 0;
   Index statistic_room = 0;
@@ -80,7 +84,10 @@ class Graph {
     for (std::size_t i = 0; i < specs.size(); ++i) {
       const LayerSpec& spec = specs[i];
       flattened = spec.kind == Kind::flatten || (flattened && spec.kind != Kind::dense);
-      if (spec.kind == Kind::flatten) continue;
+      if (spec.kind == Kind::flatten) {
+        if (prefix.empty()) node_of_layer[i] = last;
+        continue;
+      }
       const std::string name = prefix + (spec.name.empty() ? std::to_string(i) : spec.name);
       const std::string where = "Network: layer " + name;
       if (flattened && spec.kind == Kind::batch_norm && shape(last).pixels() > 1) {
@@ -107,10 +114,12 @@ class Graph {
       }
       const std::size_t tensors_before = tensors.size();
       Node<T> node = make(spec, last, fused, name, where.c_str());
+      check_numbers(where.c_str(), "its output", node.output, 1);
       node.rectify = fused.rectify;
       node.learns = tensors.size() > tensors_before || learns(last);
       nodes.push_back(std::move(node));
       last = std::ssize(nodes) - 1;
+      if (prefix.empty()) node_of_layer[i] = last;
     }
     return last;
   }
@@ -144,10 +153,7 @@ class Graph {
         return {std::make_unique<Pooling<T>>(windows, average), windows.output(), input};
       }
       case Kind::dropout:
-        if (!(spec.rate >= 0 && spec.rate < 1)) {
-          detail::bad_value(where, "the rate is ", spec.rate,
-                            "; expected at least 0 and less than 1");
-        }
+        detail::check_below_one(where, "the rate", spec.rate);
         return {std::make_unique<Dropout<T>>(in.size(), spec.rate), in, input};
       case Kind::batch_norm: {
         const auto vector = [&](const char* part, Role role) {
@@ -172,6 +178,15 @@ class Graph {
     }
   }
 
+  /// Keeps every product of sizes far from overflowing.
+  static void check_numbers(const char* where, const char* what, Shape shape, Index times) {
+    double count = 1;
+    for (const Index factor : {shape.height, shape.width, shape.channels, times})
+      count *= static_cast<double>(factor);
+    if (count > 0x1p31)
+      detail::bad_shape(where, what, " has ", count, " numbers; expected at most 2^31");
+  }
+
   static void check_window(const char* where, Index window, Shape in, Index padding) {
     if (window < 1 || window > std::min(in.height, in.width) + 2 * padding) {
       detail::bad_shape(where, "the window is ", window, "; expected one that fits the input, ",
@@ -191,6 +206,7 @@ class Graph {
   Offsets place_weights(const LayerSpec& spec, Role role, Shape inputs, Index taps,
                         const std::string& name, const char* where) {
     detail::check_at_least(where, "the number of outputs", spec.outputs, 1);
+    check_numbers(where, "its weight", inputs, spec.outputs);
     const bool he = spec.options.initialisation == Initialisation::he;
     const double bound = he ? 0 : 1 / std::sqrt(static_cast<double>(inputs.size()));
     const double deviation = he ? std::sqrt(2 / static_cast<double>(taps * spec.outputs)) : 0;

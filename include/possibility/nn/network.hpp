@@ -160,26 +160,52 @@ class Predictor {
   template <class Derived>
   void operator()(const Eigen::DenseBase<Derived>& inputs, MatrixView<T> outputs,
                   std::optional<std::uint64_t> dropout_seed = {}) {
+    detail::check_shape("predict", "outputs", outputs, inputs.rows(), output().size());
+    const auto copy = [&](Index first, const Eigen::Map<const RowMatrix<T>>& result) {
+      for (Index i = 0; i < result.rows(); ++i) {
+        for (Index k = 0; k < result.cols(); ++k) outputs(first + i, k) = result(i, k);
+      }
+    };
+    for_each_slice(inputs, copy, dropout_seed);
+  }
+
+  /// Predicts a few rows at a time, and calls `visit(first row, their outputs)`.
+  template <class Derived, class Visit>
+  void for_each_slice(const Eigen::DenseBase<Derived>& inputs, const Visit& visit,
+                      std::optional<std::uint64_t> dropout_seed = {}) {
     const Index slice = evaluator_.best_rows();
-    const Index width = output().size();
     if (network_->graph_ != whole_) {
       detail::bad_shape("predict",
                         "the network has been replaced; expected a new Predictor for it");
     }
     detail::check_shape("predict", "inputs", inputs, inputs.rows(), network_->input().size());
-    detail::check_shape("predict", "outputs", outputs, inputs.rows(), width);
     for (Index first = 0; first < inputs.rows(); first += slice) {
       const Index rows = std::min(slice, inputs.rows() - first);
+      rows_ = 0;
       T* batch = inputs_.reserve(rows * inputs.cols());
       layers::gather_inputs(
           "predict", inputs, [=](Index i) { return first + i; }, rows, batch);
       layers::Batch<T> pass = network_->batch(batch, rows);
       if (dropout_seed) pass.seed = derive_seed(*dropout_seed, first);
       const T* result = evaluator_.forward(pass);
-      for (Index i = 0; i < rows; ++i) {
-        for (Index k = 0; k < width; ++k) outputs(first + i, k) = *result++;
-      }
+      rows_ = rows;
+      visit(first, Eigen::Map<const RowMatrix<T>>(result, rows, output().size()));
     }
+  }
+
+  /// The outputs of `layers()[layer]` for the slice that is being visited; -1 is the input. They
+  /// do not exist where the ReLU or max-pool that follows is computed along with the layer.
+  [[nodiscard]] Eigen::Map<const RowMatrix<T>> activations(Index layer) const {
+    const std::vector<Index>& nodes = evaluator_.graph().node_of_layer;
+    if (layer < -1 || layer >= std::ssize(nodes))
+      detail::bad_shape("features", "the layer is ", layer, "; expected -1 to ",
+                        std::ssize(nodes) - 1);
+    const Index node = layer < 0 ? -1 : nodes[layer];
+    if (node == layers::Node<T>::none) {
+      detail::bad_shape("features", "layer ", layer,
+                        " is computed along with the next; expected the last layer of such a run");
+    }
+    return evaluator_.output_of(node, inputs_.data(), rows_);
   }
 
  private:
@@ -197,6 +223,7 @@ class Predictor {
   std::shared_ptr<const layers::Graph<T>> whole_;
   layers::Evaluator<T> evaluator_;
   layers::Buffer<T> inputs_;
+  Index rows_ = 0;  ///< of the latest slice
 };
 
 /// The gradient of a loss in a network's parameters, in training mode. The network must outlive it.

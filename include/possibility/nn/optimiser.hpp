@@ -64,19 +64,15 @@ struct OptimiserState {
 };
 
 inline void check_optimiser(const Optimiser& optimiser) {
-  const auto check_decay = [](const char* name, double value) {
-    if (!(value >= 0 && value < 1))
-      detail::bad_value("optimiser", name, " is ", value, "; expected at least 0 and less than 1");
-  };
   std::visit(
       [&](const auto& o) {
         detail::check_nonnegative("optimiser", "learning_rate", o.learning_rate);
         detail::check_nonnegative("optimiser", "weight_decay", o.weight_decay);
         if constexpr (requires { o.momentum; }) {
-          check_decay("momentum", o.momentum);
+          detail::check_below_one("optimiser", "momentum", o.momentum);
         } else {
-          check_decay("beta1", o.beta1);
-          check_decay("beta2", o.beta2);
+          detail::check_below_one("optimiser", "beta1", o.beta1);
+          detail::check_below_one("optimiser", "beta2", o.beta2);
           detail::check_positive("optimiser", "epsilon", o.epsilon);
         }
       },

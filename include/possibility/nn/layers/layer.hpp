@@ -21,6 +21,7 @@ class Buffer {
     return values_.data();
   }
   T* data() { return values_.data(); }
+  [[nodiscard]] const T* data() const { return values_.data(); }
 
  private:
   Vector<T> values_;

@@ -1,0 +1,150 @@
+#pragma once
+
+#include <possibility/multivariate_normal.hpp>
+#include <possibility/projected/moments.hpp>
+
+#include <Eigen/Cholesky>
+
+namespace possibility {
+
+/// How far features lie from those of the training rows. Each class k has a normal possibility
+/// function f_k, with a shared precision, and a row may be of any class, so
+///
+///     novelty(h) = -2 log max_k f_k(h),
+///
+/// the least squared Mahalanobis distance. Its const members may be called from several threads.
+class Novelty {
+ public:
+  /// All that it stores. The point x of `space` is whitened as z = (x - centre) / unit * whitening.
+  struct Parts {
+    FeatureSpace space;
+    Eigen::RowVectorXd centre;
+    double unit;
+    RowMatrix<float> whitening;  ///< upper triangular
+    RowMatrix<float> means;      ///< whitened; a row for each class that had training rows
+  };
+
+  /// Buffers for one thread.
+  struct Workspace {
+    Reused<Eigen::VectorXd> point;
+    Reused<RowMatrix<float>> centred, whitened, affinity;
+  };
+
+  /// `ridge` times the mean variance is added to every variance, so that dead and collinear
+  /// features count heavily when they stray, but not infinitely.
+  Novelty(const FeatureMoments& moments, double ridge) : Novelty(factorise(moments, ridge)) {}
+
+  explicit Novelty(Parts parts) : parts_(std::move(parts)) {
+    const Index size = parts_.centre.size();
+    detail::check_at_least(name, "the number of features", features(), 1);
+    detail::check_at_least(name, "the number of classes", parts_.means.rows(), 1);
+    detail::check_shape(name, "whitening", parts_.whitening, size, size);
+    detail::check_shape(name, "means", parts_.means, parts_.means.rows(), size);
+    detail::check_positive(name, "unit", parts_.unit);
+    half_squares_ = parts_.means.rowwise().squaredNorm().transpose() / -2;
+    for (Index first = 0; first < size; first += panel) {
+      const Index cols = std::min(panel, size - first);
+      panels_.emplace_back(parts_.whitening.block(0, first, first + cols, cols));
+    }
+  }
+
+  [[nodiscard]] const Parts& parts() const { return parts_; }
+  [[nodiscard]] Index features() const {
+    return parts_.centre.size() - detail::embedded_size(0, parts_.space);
+  }
+
+  /// f_k, on the points of the feature space. Classes without training rows are not counted.
+  [[nodiscard]] MultivariateNormal<double> possibility_function(Index k) const {
+    detail::check_index(name, "the class", k, parts_.means.rows());
+    const Eigen::MatrixXd root = parts_.whitening.cast<double>() / parts_.unit;
+    const Eigen::VectorXd offset = root.transpose().triangularView<Eigen::Lower>().solve(
+        parts_.means.row(k).transpose().cast<double>());
+    return {parts_.centre.transpose() + offset, detail::gram(root)};
+  }
+
+  /// For any Eigen matrix with a sample in each row. A feature that is not finite is refused.
+  template <class Features>
+  [[nodiscard]] Eigen::VectorXf operator()(const Eigen::DenseBase<Features>& features) const {
+    Eigen::VectorXf novelty(features.rows());
+    Workspace workspace;
+    (*this)(features, novelty, workspace);
+    return novelty;
+  }
+
+  /// The same, with no allocation once the workspace has seen a batch as large.
+  template <class Features>
+  void operator()(const Eigen::DenseBase<Features>& features, VectorView<float> novelty,
+                  Workspace& workspace) const {
+    const auto& h = detail::in_memory(features);
+    detail::check_shape(name, "features", h, h.rows(), this->features());
+    detail::check_size(name, "the output", novelty.size(), h.rows());
+    const Index size = parts_.centre.size();
+    Eigen::Map<Eigen::RowVectorXd> point(workspace.point.reshape(size).data(), size);
+    for (Index first = 0; first < h.rows(); first += slice) {
+      auto& centred = workspace.centred.reshape(std::min(slice, h.rows() - first), size);
+      for (Index i = 0; i < centred.rows(); ++i) {
+        detail::embed(name, h, first + i, parts_.space, point);
+        point = ((point - parts_.centre) * (1 / parts_.unit)).cwiseMax(-far).cwiseMin(far);
+        centred.row(i) = point.cast<float>();
+      }
+      measure(workspace, novelty, first);
+    }
+  }
+
+ private:
+  static constexpr const char* name = "Novelty";
+  static constexpr Index panel = simd::product_kernel::panel_width<float>, slice = 64;
+  static constexpr double far = 1e12;  ///< in units; no product of such values overflows
+
+  static Parts factorise(const FeatureMoments& moments, double ridge) {
+    detail::check_between(name, "ridge", ridge, 1e-12, 1e12);
+    Eigen::MatrixXd covariance = moments.covariance();
+    const RowMatrix<double> means = moments.means();
+    const Eigen::RowVectorXd centre = means.colwise().mean();
+    const RowMatrix<double> offsets = means.rowwise() - centre;
+    // With one row in each class, or rows all alike, the scatter is only rounding.
+    const double between = offsets.array().square().mean();
+    const double within = std::max(covariance.diagonal().mean(), 1e-6 * between);
+    const double variance = within > 1e-200 ? within : 1;
+    covariance /= variance;
+    covariance.diagonal().array() += ridge;
+    const Eigen::LLT<Eigen::Ref<Eigen::MatrixXd>> cholesky(covariance);
+    if (cholesky.info() != Eigen::Success)
+      detail::bad_value(name, "the ridge ", ridge, " is lost in rounding; expected a larger one");
+    RowMatrix<double> whitening = Eigen::MatrixXd::Identity(centre.size(), centre.size());
+    cholesky.matrixU().solveInPlace(whitening);
+    RowMatrix<double> whitened(offsets.rows(), offsets.cols());
+    simd::product<double>(offsets, whitening, whitened);
+    const double unit = std::sqrt(variance);
+    return {moments.space(), centre, unit, whitening.cast<float>(),
+            (whitened / unit).cast<float>()};
+  }
+
+  void measure(Workspace& workspace, VectorView<float> novelty, Index first) const {
+    const MatrixView<const float> x = workspace.centred, means = parts_.means;
+    const Index rows = x.rows(), threads = simd::available_threads();
+    auto& z = workspace.whitened.reshape(rows, x.cols());
+    for (Index p = 0; p < std::ssize(panels_); ++p) {
+      const RowMatrix<float>& block = panels_[p];
+      simd::product<float>(x.block(0, 0, rows, block.rows()), block,
+                           z.middleCols(p * panel, block.cols()), {}, threads);
+    }
+    // z . m - |m|^2 / 2 picks the nearest mean; as a distance it would lose digits.
+    auto& affinity = workspace.affinity.reshape(rows, means.rows());
+    if (means.rows() > 1)
+      simd::product<float>(z, means.transposed(), affinity, {.bias = half_squares_.data()},
+                           threads);
+    for (Index i = 0; i < rows; ++i) {
+      Index nearest = 0;
+      if (means.rows() > 1) affinity.row(i).maxCoeff(&nearest);
+      novelty[first + i] = std::min(std::numeric_limits<float>::max(),
+                                    (z.row(i) - parts_.means.row(nearest)).squaredNorm());
+    }
+  }
+
+  Parts parts_;
+  Eigen::RowVectorXf half_squares_;
+  std::vector<RowMatrix<float>> panels_;  ///< the whitening's columns, down to its diagonal
+};
+
+}  // namespace possibility
