@@ -107,6 +107,14 @@ class Prediction {
     return {f_.power(weight), shape_ * weight};
   }
 
+  /// With `variance` more epistemic variance. The mean, the noise and the tails' shape stay.
+  [[nodiscard]] Prediction doubted(double variance) const {
+    detail::check_nonnegative(name, "the extra variance", variance);
+    if (variance == 0) return *this;
+    const double nu = aleatoric_variance() / (epistemic_variance() + variance);
+    return {{mean(), nu, f_.alpha(), f_.beta()}, shape_};
+  }
+
   /// The prediction of `factor` y + `offset`.
   [[nodiscard]] Prediction rescaled(double factor, double offset) const {
     return {{factor * mean() + offset, f_.nu(), f_.alpha(), factor * factor * f_.beta()}, shape_};

@@ -6,6 +6,7 @@
 #include <possibility/io/file.hpp>
 
 #include <nlohmann/json.hpp>
+#include <zlib.h>
 
 #include <bit>
 #include <cstring>
@@ -20,6 +21,27 @@ static_assert(std::endian::native == std::endian::little, "safetensors is little
 using Metadata = std::map<std::string, std::string>;
 
 inline constexpr std::uint64_t max_safetensors_header = 16 << 20;
+
+/// A CRC-32 of the metadata's other keys and values, and then of the tensors' bytes, each in the
+/// order of their names. Another program may therefore lay the file out anew.
+class Seal {
+ public:
+  static constexpr const char* key = "possibility.crc32";
+
+  explicit Seal(const Metadata& metadata) {
+    for (const auto& [name, value] : metadata) {
+      if (name != key) add(name + value);
+    }
+  }
+
+  void add(std::string_view bytes) {
+    crc_ = crc32_z(crc_, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size());
+  }
+  [[nodiscard]] std::string text() const { return std::to_string(crc_); }
+
+ private:
+  uLong crc_ = 0;
+};
 
 /// Collects tensors of float or double, and writes them as one file.
 class SafetensorsWriter {
@@ -38,6 +60,16 @@ class SafetensorsWriter {
     header_[name] = {{"dtype", sizeof(T) == 4 ? "F32" : "F64"},
                      {"shape", shape},
                      {"data_offsets", {begin, bytes_.size()}}};
+  }
+
+  /// Adds a checksum of all that is there, for `SafetensorsReader::check_seal`.
+  void seal() {
+    Seal sum(metadata);
+    for (const nlohmann::json& entry : header_) {
+      const std::size_t begin = entry["data_offsets"][0], end = entry["data_offsets"][1];
+      sum.add(std::string_view(bytes_).substr(begin, end - begin));
+    }
+    metadata[Seal::key] = sum.text();
   }
 
   /// Replaces the file whole, or leaves it as it was.
@@ -101,9 +133,22 @@ class SafetensorsReader {
   [[nodiscard]] const Metadata& metadata() const { return metadata_; }
   [[nodiscard]] const std::map<std::string, Entry>& entries() const { return entries_; }
 
-  /// The values of a tensor of F16, BF16, F32 or F64, which must have the given shape.
-  template <class T>
-  std::vector<T> read(const std::string& name, const std::vector<Index>& shape) {
+  void check_seal() {
+    Seal sum(metadata_);
+    std::string block;
+    for (const auto& [name, entry] : entries_) {
+      for (std::uint64_t at = entry.begin; at < entry.end; at += block.size()) {
+        block.resize(std::min<std::uint64_t>(1 << 20, entry.end - at));
+        read_bytes(start_ + at, block.data(), block.size());
+        sum.add(block);
+      }
+    }
+    if (!metadata_.contains(Seal::key) || metadata_.at(Seal::key) != sum.text())
+      throw FileError(path_, "it is damaged: its contents do not match its checksum");
+  }
+
+  /// Throws unless the file really holds a tensor of F16, BF16, F32 or F64 with this shape.
+  const Entry& require(const std::string& name, const std::vector<Index>& shape) const {
     const auto found = entries_.find(name);
     if (found == entries_.end()) throw FileError(path_, "it has no tensor ", name);
     const Entry& entry = found->second;
@@ -111,11 +156,27 @@ class SafetensorsReader {
       throw FileError(path_, name, " has the shape ", nlohmann::json(entry.shape), "; expected ",
                       nlohmann::json(shape));
     }
-    if (entry.type == "F32") return convert<T, float>(name, entry);
-    if (entry.type == "F64") return convert<T, double>(name, entry);
-    if (entry.type == "F16") return convert<T, Eigen::half>(name, entry);
-    if (entry.type == "BF16") return convert<T, Eigen::bfloat16>(name, entry);
-    throw FileError(path_, name, " has the type ", entry.type, "; expected F16, BF16, F32 or F64");
+    static const std::map<std::string, double> widths{
+        {"F16", 2}, {"BF16", 2}, {"F32", 4}, {"F64", 8}};
+    if (!widths.contains(entry.type))
+      throw FileError(path_, name, " has the type ", entry.type,
+                      "; expected F16, BF16, F32 or F64");
+    double size = widths.at(entry.type);  // Cannot wrap around, and is exact for any real size.
+    for (const Index extent : shape) size *= static_cast<double>(extent);
+    const std::uint64_t bytes = entry.end - entry.begin;
+    if (size != static_cast<double>(bytes))
+      throw FileError(path_, name, " takes ", bytes, " bytes, which its shape and type do not");
+    return entry;
+  }
+
+  /// The values of such a tensor.
+  template <class T>
+  std::vector<T> read(const std::string& name, const std::vector<Index>& shape) {
+    const Entry& entry = require(name, shape);
+    if (entry.type == "F32") return convert<T, float>(entry);
+    if (entry.type == "F64") return convert<T, double>(entry);
+    return entry.type == "F16" ? convert<T, Eigen::half>(entry)
+                               : convert<T, Eigen::bfloat16>(entry);
   }
 
   /// Parses JSON that came from this file, such as a value of its metadata.
@@ -178,12 +239,8 @@ class SafetensorsReader {
   }
 
   template <class T, class Stored>
-  std::vector<T> convert(const std::string& name, const Entry& entry) {
-    double count = 1;  // Cannot wrap around, and is exact for any real size.
-    for (const Index extent : entry.shape) count *= static_cast<double>(extent);
+  std::vector<T> convert(const Entry& entry) {
     const std::uint64_t bytes = entry.end - entry.begin;
-    if (count * sizeof(Stored) != static_cast<double>(bytes))
-      throw FileError(path_, name, " takes ", bytes, " bytes, which its shape and type do not");
     std::vector<Stored> stored(bytes / sizeof(Stored));
     read_bytes(start_ + entry.begin, stored.data(), bytes);
     std::vector<T> values(stored.size());

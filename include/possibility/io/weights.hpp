@@ -85,8 +85,8 @@ void save_weights(const std::filesystem::path& path, const nn::Network<T>& netwo
 /// The prefix of a checkpoint's tensors other than the weights.
 inline const std::string training_prefix = "possibility.training.";
 
-/// Loads weights that we or PyTorch saved, or those of a checkpoint. Throws `FileError`, with the
-/// network unchanged, if a tensor is missing, left over, of another shape or not finite.
+/// Loads weights that we or PyTorch saved, or those of a checkpoint or model. Throws `FileError`,
+/// with the network unchanged, if a tensor is missing, left over, of another shape or not finite.
 template <KernelScalar T>
 void load_weights(const std::filesystem::path& path, nn::Network<T>& network) {
   SafetensorsReader file(path);
@@ -95,7 +95,7 @@ void load_weights(const std::filesystem::path& path, nn::Network<T>& network) {
   for (const nn::TensorInfo& tensor : network.tensors()) known.insert(tensor.name);
   for (const auto& [name, entry] : file.entries()) {
     if (known.contains(name) || name.ends_with(".num_batches_tracked") ||
-        name.starts_with(training_prefix))
+        name.starts_with("possibility."))
       continue;
     throw FileError(path, "the network has no place for its tensor ", name);
   }

@@ -62,29 +62,60 @@ class Predictions {
 
 namespace detail {
 
-/// Calls `head` with each target's first raw output and the softplus of its others.
-template <Index Blocks, class Outputs, class Head>
-Predictions read_outputs(const char* where, const Eigen::DenseBase<Outputs>& outputs, double floor,
-                         const Head& head) {
-  check_positive(where, "floor", floor);
-  const Index width = outputs.cols() / Blocks;
-  if (width * Blocks != outputs.cols()) {
-    bad_shape(where, "outputs has ", outputs.cols(), " columns; expected ", Blocks,
+/// A head makes a prediction from a target's first raw output and the softplus of its others.
+struct EvidentialHead {
+  static constexpr Index blocks = 4;
+  double floor = heads::evidential_floor;
+
+  Prediction operator()(const std::array<double, blocks>& v) const {
+    return Prediction(NigDensity<double>{v[0], v[1] + floor, v[2] + 1 + floor, v[3] + floor});
+  }
+};
+
+struct PossibilisticHead {
+  static constexpr Index blocks = 4;
+  double floor = heads::variance_floor;
+
+  Prediction operator()(const std::array<double, blocks>& v) const {
+    const double nu = v[1] + 1 + heads::spare_evidence, alpha = v[2] + 1;
+    return Prediction(NormalInverseGamma<double>(v[0], nu, alpha, alpha * (v[3] + floor)));
+  }
+};
+
+struct GaussianHead {
+  static constexpr Index blocks = 2;
+  double floor = heads::variance_floor;
+
+  Prediction operator()(const std::array<double, blocks>& v) const {
+    return Prediction::normal(v[0], v[1] + floor);
+  }
+};
+
+template <class Head, class Outputs>
+Prediction read_output(const char* where, const Head& head, const Outputs& raw, Index row,
+                       Index target) {
+  std::array<double, Head::blocks> values{};
+  for (Index b = 0; b < Head::blocks; ++b) {
+    const Index column = b * (raw.cols() / Head::blocks) + target;
+    const auto z = static_cast<double>(raw(row, column));
+    values[b] = b == 0 ? z : std::max(z, 0.0) + std::log1p(std::exp(-std::abs(z)));
+    if (is_finite(values[b])) continue;
+    bad_value(where, "row ", row, ": output ", column, " is ", z, "; expected a finite value");
+  }
+  return head(values);
+}
+
+template <class Head, class Outputs>
+Predictions read_outputs(const char* where, const Head& head,
+                         const Eigen::DenseBase<Outputs>& outputs) {
+  check_positive(where, "floor", head.floor);
+  if (outputs.cols() % Head::blocks != 0) {
+    bad_shape(where, "outputs has ", outputs.cols(), " columns; expected ", Head::blocks,
               " for each target");
   }
   const auto& raw = outputs.derived().eval();
-  return {outputs.rows(), width, [&](Index row, Index target) {
-            std::array<double, Blocks> values{};
-            for (Index b = 0; b < Blocks; ++b) {
-              const Index column = b * width + target;
-              const auto z = static_cast<double>(raw(row, column));
-              values[b] = b == 0 ? z : std::max(z, 0.0) + std::log1p(std::exp(-std::abs(z)));
-              if (is_finite(values[b])) continue;
-              bad_value(where, "row ", row, ": output ", column, " is ", z,
-                        "; expected a finite value");
-            }
-            return head(values);
-          }};
+  return {outputs.rows(), outputs.cols() / Head::blocks,
+          [&](Index row, Index target) { return read_output(where, head, raw, row, target); }};
 }
 
 }  // namespace detail
@@ -93,28 +124,22 @@ Predictions read_outputs(const char* where, const Eigen::DenseBase<Outputs>& out
 template <class Outputs>
 Predictions evidential_predictions(const Eigen::DenseBase<Outputs>& outputs,
                                    double floor = heads::evidential_floor) {
-  return detail::read_outputs<4>("evidential_predictions", outputs, floor, [=](const auto& v) {
-    return Prediction(NigDensity<double>{v[0], v[1] + floor, v[2] + 1 + floor, v[3] + floor});
-  });
+  return detail::read_outputs("evidential_predictions", detail::EvidentialHead{floor}, outputs);
 }
 
 /// Likewise for `possibilistic_loss`.
 template <class Outputs>
 Predictions possibilistic_predictions(const Eigen::DenseBase<Outputs>& outputs,
                                       double floor = heads::variance_floor) {
-  return detail::read_outputs<4>("possibilistic_predictions", outputs, floor, [=](const auto& v) {
-    const double nu = v[1] + 1 + heads::spare_evidence, alpha = v[2] + 1;
-    return Prediction(NormalInverseGamma<double>(v[0], nu, alpha, alpha * (v[3] + floor)));
-  });
+  return detail::read_outputs("possibilistic_predictions", detail::PossibilisticHead{floor},
+                              outputs);
 }
 
 /// Likewise for the N x 2D raw outputs of `gaussian_loss`.
 template <class Outputs>
 Predictions gaussian_predictions(const Eigen::DenseBase<Outputs>& outputs,
                                  double floor = heads::variance_floor) {
-  return detail::read_outputs<2>("gaussian_predictions", outputs, floor, [=](const auto& v) {
-    return Prediction::normal(v[0], v[1] + floor);
-  });
+  return detail::read_outputs("gaussian_predictions", detail::GaussianHead{floor}, outputs);
 }
 
 }  // namespace possibility

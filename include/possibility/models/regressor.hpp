@@ -6,13 +6,11 @@
 #include <possibility/loss/gaussian.hpp>
 #include <possibility/loss/possibilistic.hpp>
 #include <possibility/metrics/regression.hpp>
+#include <possibility/models/fitted_regressor.hpp>
 #include <possibility/models/selection.hpp>
-#include <possibility/models/standardiser.hpp>
-#include <possibility/nn/trainer.hpp>
+#include <possibility/models/workspace.hpp>
 
 namespace possibility {
-
-enum class RegressionLoss { possibilistic, evidential, gaussian };
 
 struct RegressorOptions {
   RegressionLoss loss = RegressionLoss::possibilistic;
@@ -25,9 +23,13 @@ struct RegressorOptions {
   double weight_decay = 0.01;
   nn::Schedule schedule = nn::Schedule::cosine;
   double clip_norm = 1;
-  /// The share of rows held out to choose the weights and the tempering. With 0, the last weights
-  /// are kept and their evidence is taken at face value.
+  /// The share of rows held out to choose the weights and to calibrate. With 0, the last weights
+  /// are kept, their evidence is taken at face value, and the regressor never abstains.
   double validation_fraction = 0.1;
+  /// Whether doubt grows away from the training rows, and intervals are widened to their coverage.
+  bool projected = true;
+  double coverage = 0.95;
+  double false_alarm_rate = 0.05;  ///< the share of ordinary rows on which it may abstain
   std::uint64_t seed = 0;
   std::function<void(const nn::Progress&)> on_step{};
 };
@@ -52,20 +54,24 @@ double fit_tempering(const Predictions& held_out, const Eigen::DenseBase<Targets
 /// in the targets' units. `predict` may be called from several threads at once.
 class Regressor {
  public:
-  /// All that `fit` learns.
-  struct Fitted {
-    Standardiser inputs;
-    Standardiser targets;
-    nn::Network<float> network;
-    double tempering = 1;
-  };
+  using Fitted = FittedRegressor;
+  using Workspace = detail::Workspace<Fitted, Estimates>;
 
   Regressor() = default;
   explicit Regressor(RegressorOptions options) : options_(std::move(options)) {}
 
+  static Regressor from(Fitted fitted) {
+    Regressor regressor({.loss = fitted.loss,
+                         .projected = fitted.projected.has_value(),
+                         .coverage = fitted.coverage});
+    regressor.fitted_ = std::make_shared<const Fitted>(std::move(fitted));
+    return regressor;
+  }
+
   /// Learns N x D `targets` from N x F `inputs`, afresh. Both are Eigen matrices or expressions of
   /// any real type. Bad data or options throw and leave the regressor as it was. A run that
-  /// diverges throws `nn::Diverged`, and leaves it ready to predict with its best weights.
+  /// diverges throws `nn::Diverged`, and leaves it ready to predict with its best weights,
+  /// unprojected.
   template <class Inputs, class Targets>
   Regressor& fit(const Eigen::DenseBase<Inputs>& inputs, const Eigen::DenseBase<Targets>& targets) {
     learn(inputs.derived().template cast<double>(), targets.derived().template cast<double>());
@@ -74,73 +80,189 @@ class Regressor {
 
   template <class Inputs>
   [[nodiscard]] Predictions predict(const Eigen::DenseBase<Inputs>& inputs) const {
-    return answer(inputs.derived().template cast<double>());
+    const Fitted& model = fitted();
+    Fitted::Buffers buffers = model.buffers();
+    std::vector<Prediction> all;
+    model.for_each_prediction(inputs, buffers,
+                              [&](Index /*row*/, Index /*target*/, const Prediction& p,
+                                  float /*novelty*/) { all.push_back(p); });
+    const Index targets = model.targets.mean.size();
+    return {inputs.rows(), targets, [&](Index i, Index k) { return all[i * targets + k]; }};
+  }
+
+  /// The usual numbers, and whether to abstain. They last until the workspace is used again. Once
+  /// it has seen a batch as large, nothing is allocated.
+  template <class Inputs>
+  const Estimates& predict(const Eigen::DenseBase<Inputs>& inputs, Workspace& workspace) const {
+    const Fitted& model = fitted();
+    Estimates& out = workspace.results;
+    for (auto* matrix :
+         {&out.mean, &out.lower, &out.upper, &out.aleatoric_variance, &out.epistemic_variance})
+      matrix->reshape(inputs.rows(), model.targets.mean.size());
+    out.novelty.reshape(inputs.rows());
+    out.abstain.reshape(inputs.rows());
+    const auto write = [&](Index i, Index k, const Prediction& p, float novelty) {
+      const Interval<double> interval = p.interval(model.coverage);
+      out.mean(i, k) = p.mean();
+      out.lower(i, k) = interval.lower;
+      out.upper(i, k) = interval.upper;
+      out.aleatoric_variance(i, k) = p.aleatoric_variance();
+      out.epistemic_variance(i, k) = p.epistemic_variance();
+      out.novelty[i] = novelty;
+      out.abstain[i] = novelty > model.abstain_above;
+    };
+    model.for_each_prediction(inputs, workspace.buffers_for(fitted_), write);
+    return out;
   }
 
   [[nodiscard]] const RegressorOptions& options() const { return options_; }
 
   /// Throws `std::logic_error` before `fit`, as `predict` does.
-  [[nodiscard]] const Fitted& fitted() const {
-    if (!fitted_) throw std::logic_error("Regressor: not fitted; expected a call of fit first");
-    return *fitted_;
-  }
+  [[nodiscard]] const Fitted& fitted() const { return detail::require_fitted(name, fitted_); }
 
  private:
   using Outputs = Eigen::Map<const RowMatrix<float>>;
+  using OnStep = decltype(RegressorOptions::on_step);
   static constexpr const char* name = "Regressor";
-  /// A run is cut into this many stretches, and each one's mean weights are a candidate.
-  static constexpr Index candidates = 100;
+
+  /// With fewer held-out rows than this, the weights that they chose flatter them.
+  static constexpr Index trusted_rows = 200;
+  static constexpr Index folds = 5;
+
+  /// Standardised rows.
+  struct Sample {
+    RowMatrix<float> x;
+    RowMatrix<float> y;
+
+    [[nodiscard]] Sample take(const std::vector<Index>& rows) const {
+      return {nn::take_rows(x, rows), nn::take_rows(y, rows)};
+    }
+  };
 
   void learn(const Eigen::MatrixXd& inputs, const Eigen::MatrixXd& targets) {
     check(inputs, targets);
-    const nn::Split rows = split(inputs.rows());
-    const Index blocks = options_.loss == RegressionLoss::gaussian ? 2 : 4;
-    Fitted model{
-        Standardiser::of(inputs), Standardiser::of(targets),
-        nn::Network<float>(inputs.cols(), nn::mlp(options_.hidden, blocks * targets.cols()),
-                           nn::derive_seed(options_.seed, 1))};
-    const RowMatrix<float> x = model.inputs(inputs), y = model.targets(targets);
-    const RowMatrix<float> held_x = nn::take_rows(x, rows.held_out);
-    const RowMatrix<float> held_y = nn::take_rows(y, rows.held_out);
+    const Index outputs = detail::outputs_per_target(options_.loss) * targets.cols();
+    const Fitted untrained{.inputs = Standardiser::of(inputs),
+                           .targets = Standardiser::of(targets),
+                           .network = {inputs.cols(), nn::mlp(options_.hidden, outputs),
+                                       nn::derive_seed(options_.seed, 1)},
+                           .loss = options_.loss,
+                           .coverage = options_.coverage};
+    const Sample all{untrained.inputs(inputs), untrained.targets(targets)};
+    Fitted model = untrained;
+    try {
+      const Sample held = train_and_project(model, all, options_.on_step);
+      if (options_.projected && held.x.rows() > 0) {
+        widen(model, held.x.rows() >= trusted_rows ? misses(model, held)
+                                                   : misses_in_folds(untrained, all));
+      }
+    } catch (const nn::Diverged&) {
+      fitted_ = std::make_shared<const Fitted>(std::move(model));
+      throw;
+    }
+    fitted_ = std::make_shared<const Fitted>(std::move(model));
+  }
 
-    // `model` holds the best candidate so far, which at first is the untrained network.
-    nn::Network<float> network = model.network, candidate = network;
+  /// Returns the rows that it held out.
+  Sample train_and_project(Fitted& model, const Sample& all, const OnStep& on_step) const {
+    const Index wanted =
+        options_.projected ? detail::rows_for_coverage(1 - options_.false_alarm_rate) : 1;
+    const nn::Split rows = detail::hold_out(all.x.rows(), options_.validation_fraction, wanted,
+                                            nn::derive_seed(options_.seed, 0));
+    const Sample seen = all.take(rows.training);
+    Sample held = all.take(rows.held_out);
+    train(model, seen, held, on_step);
+    if (options_.projected) project(model, seen, held);
+    return held;
+  }
+
+  /// `model` always holds the best weights so far.
+  void train(Fitted& model, const Sample& seen, const Sample& held, const OnStep& report) const {
     detail::LatestNearBest judge;
-    const auto consider = [&](const nn::Weights<float>& weights) {
-      candidate.set_weights(weights);
-      const RowMatrix<float> outputs = candidate.predict(held_x);
+    const auto consider = [&](const nn::Network<float>& candidate) {
+      const RowMatrix<float> outputs = candidate.predict(held.x);
       if (!outputs.allFinite()) return;
-      const Predictions predictions = read(outputs);
-      const double tempering = fit_tempering(predictions, held_y);
-      if (!judge.accepts(row_losses(predictions.tempered(tempering), held_y))) return;
+      const Predictions predictions = detail::with_head(
+          options_.loss, [&](auto head) { return detail::read_outputs(name, head, outputs); });
+      const double tempering = fit_tempering(predictions, held.y);
+      if (!judge.accepts(row_losses(predictions.tempered(tempering), held.y))) return;
       model.network = candidate;
       model.tempering = tempering;
     };
-    const bool validated = !rows.held_out.empty();
-    if (validated) consider(network.weights());
-    detail::WeightAverage average;
+    nn::Network<float> spare = model.network;
+    nn::Network<float>& network = held.x.rows() > 0 ? spare : model.network;
+    const auto offer = held.x.rows() > 0 ? detail::offer_averages(network, consider) : nullptr;
     const auto on_step = [&](const nn::Progress& progress) {
-      if (validated) average.add(network.weights());
-      const Index stretch = simd::divide_up(progress.steps, candidates);
-      if (validated && (progress.steps - progress.step) % stretch == 0) consider(average.take());
-      if (options_.on_step) options_.on_step(progress);
+      if (offer) offer(progress);
+      if (report) report(progress);
     };
-    const auto keep = [&] {
-      if (!validated) model.network = network;
-      fitted_ = std::move(model);
-    };
-    try {
-      nn::Trainer<float>(network, training(std::ssize(rows.training)))
-          .fit(nn::take_rows(x, rows.training), nn::take_rows(y, rows.training),
-               [this](const Outputs& z, const Outputs& wanted, MatrixView<float> gradient) {
-                 return loss(z, wanted, gradient);
-               },
-               {.on_step = on_step});
-    } catch (const nn::Diverged&) {
-      keep();
-      throw;
+    nn::Trainer<float>(network, training(seen.x.rows()))
+        .fit(seen.x, seen.y,
+             [this](const Outputs& z, const Outputs& wanted, MatrixView<float> gradient) {
+               return loss(z, wanted, gradient);
+             },
+             {.on_step = on_step});
+  }
+
+  void project(Fitted& model, const Sample& seen, const Sample& held) const {
+    model.features = FeatureChoice::for_table(model.network);
+    FeatureReader reader(model.network, model.features);
+    FeatureMoments moments(reader.size());
+    const Index targets = seen.y.cols();
+    double squares = 0;
+    reader.for_each_slice(seen.x, [&](Index first, const Outputs& z, const Outputs& features) {
+      moments.add(features);
+      squares += (z.leftCols(targets) - seen.y.middleRows(first, z.rows())).squaredNorm();
+    });
+    const auto [outputs, features] = reader.all(held.x);
+    // Training rows understate the noise, so held-out ones are used where there are any.
+    const double noise = held.y.size() > 0
+                             ? (outputs.leftCols(targets) - held.y).array().square().mean()
+                             : squares / static_cast<double>(seen.y.size());
+    model.projected = ProjectedMean::fit(
+        moments, features, {.noise_variance = noise + heads::variance_floor, .target_variance = 1});
+    model.abstain_above =
+        abstention_threshold(model.projected->novelty(features), options_.false_alarm_rate);
+  }
+
+  /// Each target's distance from its predicted mean, in half-widths of its interval.
+  static Eigen::MatrixXd misses(const Fitted& model, const Sample& rows) {
+    const auto [outputs, features] = FeatureReader(model.network, model.features).all(rows.x);
+    const Eigen::VectorXf novelty = model.projected->novelty(features);
+    Eigen::MatrixXd distances(rows.y.rows(), rows.y.cols());
+    for (Index i = 0; i < rows.y.rows(); ++i) {
+      for (Index k = 0; k < rows.y.cols(); ++k) {
+        const Prediction p = model.standard(outputs, i, k, novelty[i]).rescaled(1, -rows.y(i, k));
+        distances(i, k) = std::abs(p.mean()) / (p.interval(model.coverage).upper - p.mean());
+      }
     }
-    keep();
+    return distances;
+  }
+
+  /// The same for a small table, from further fits that each leave a fifth of the rows unseen.
+  [[nodiscard]] Eigen::MatrixXd misses_in_folds(const Fitted& untrained, const Sample& all) const {
+    const std::vector<Index> order = nn::shuffled(all.x.rows(), nn::derive_seed(options_.seed, 3));
+    Eigen::MatrixXd distances(0, all.y.cols());
+    if (all.x.rows() < std::max(folds, detail::rows_for_coverage(options_.coverage)))
+      return distances;
+    for (Index fold = 0; fold < folds && distances.rows() < trusted_rows; ++fold) {
+      nn::Split rows;
+      for (Index i = 0; i < all.x.rows(); ++i)
+        (i % folds == fold ? rows.held_out : rows.training).push_back(order[i]);
+      Fitted model = untrained;
+      train_and_project(model, all.take(rows.training), {});
+      const Index count = std::ssize(rows.held_out);
+      distances.conservativeResize(distances.rows() + count, Eigen::NoChange);
+      distances.bottomRows(count) = misses(model, all.take(rows.held_out));
+    }
+    return distances;
+  }
+
+  static void widen(Fitted& model, const Eigen::MatrixXd& distances) {
+    for (Index k = 0; k < distances.cols(); ++k) {
+      const double factor = conformal_quantile(distances.col(k), model.coverage);
+      if (factor > 1 && detail::is_finite(factor)) model.widening[k] = factor * factor;
+    }
   }
 
   static Eigen::ArrayXd row_losses(const Predictions& predictions, const RowMatrix<float>& y) {
@@ -149,18 +271,6 @@ class Regressor {
       for (Index k = 0; k < y.cols(); ++k) losses[i] -= predictions(i, k).log_density(y(i, k));
     }
     return losses;
-  }
-
-  [[nodiscard]] Predictions answer(const Eigen::MatrixXd& inputs) const {
-    const Fitted& model = fitted();
-    detail::check_shape(name, "inputs", inputs, inputs.rows(), model.inputs.mean.size());
-    detail::check_each_finite(name, "inputs", inputs);
-    const Predictions standard = read(model.network.predict(model.inputs(inputs)));
-    return {standard.rows(), standard.cols(), [&](Index i, Index k) {
-              return standard(i, k)
-                  .tempered(model.tempering)
-                  .rescaled(model.targets.unit(k), model.targets.mean[k]);
-            }};
   }
 
   void check(const Eigen::MatrixXd& inputs, const Eigen::MatrixXd& targets) const {
@@ -174,13 +284,9 @@ class Regressor {
     detail::check_at_least(name, "epochs", options_.epochs.value_or(1), 1);
     detail::check_at_least(name, "batch_size", options_.batch_size, 1);
     detail::check_between(name, "validation_fraction", options_.validation_fraction, 0.0, 0.5);
-  }
-
-  /// A positive fraction holds out at least one row.
-  [[nodiscard]] nn::Split split(Index rows) const {
-    const double fraction = options_.validation_fraction, one = 1 / static_cast<double>(rows);
-    return nn::split(rows, fraction > 0 ? std::max(fraction, one) : 0,
-                     nn::derive_seed(options_.seed, 0));
+    detail::check_positive(name, "coverage", options_.coverage);
+    detail::check_below_one(name, "coverage", options_.coverage);
+    detail::check_below_one(name, "false_alarm_rate", options_.false_alarm_rate);
   }
 
   [[nodiscard]] nn::TrainOptions training(Index rows) const {
@@ -207,14 +313,8 @@ class Regressor {
     return possibilistic_loss(z, y, gradient, weighted(PossibilisticOptions<float>{}));
   }
 
-  [[nodiscard]] Predictions read(const RowMatrix<float>& outputs) const {
-    if (options_.loss == RegressionLoss::gaussian) return gaussian_predictions(outputs);
-    if (options_.loss == RegressionLoss::evidential) return evidential_predictions(outputs);
-    return possibilistic_predictions(outputs);
-  }
-
   RegressorOptions options_;
-  std::optional<Fitted> fitted_;
+  std::shared_ptr<const Fitted> fitted_;
 };
 
 }  // namespace possibility

@@ -2,7 +2,7 @@
 
 // Choosing weights on held-out rows when there are only a few dozen of them.
 
-#include <possibility/nn/network.hpp>
+#include <possibility/nn/trainer.hpp>
 
 namespace possibility::detail {
 
@@ -46,5 +46,32 @@ class LatestNearBest {
  private:
   Eigen::ArrayXd best_;
 };
+
+/// Holds out `fraction` of the rows, and more if `wanted` of them are at most a third. A positive
+/// fraction holds out at least one.
+inline nn::Split hold_out(Index rows, double fraction, Index wanted, std::uint64_t seed) {
+  const auto least = static_cast<double>(3 * wanted <= rows ? std::max<Index>(wanted, 1) : 1);
+  return nn::split(rows, fraction > 0 ? std::max(fraction, least / static_cast<double>(rows)) : 0,
+                   seed);
+}
+
+/// How many rows a conformal quantile needs to be finite.
+inline Index rows_for_coverage(double coverage) {
+  return static_cast<Index>(std::min(1e15, std::ceil(coverage / (1 - coverage) - 1e-9)));
+}
+
+/// A callback for `Trainer::fit` that shows `consider` the network as it starts, and then with its
+/// mean weights over each hundredth of the run.
+inline std::function<void(const nn::Progress&)> offer_averages(
+    const nn::Network<float>& network, std::function<void(const nn::Network<float>&)> consider) {
+  consider(network);
+  return [&network, consider = std::move(consider), candidate = network,
+          average = WeightAverage()](const nn::Progress& progress) mutable {
+    average.add(network.weights());
+    if ((progress.steps - progress.step) % simd::divide_up(progress.steps, 100) != 0) return;
+    candidate.set_weights(average.take());
+    consider(candidate);
+  };
+}
 
 }  // namespace possibility::detail

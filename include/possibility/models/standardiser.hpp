@@ -2,6 +2,8 @@
 
 #include <possibility/detail/check.hpp>
 
+#include <algorithm>
+
 namespace possibility {
 
 /// Each column's mean and standard deviation, for moving data to unit size and back. A column
@@ -27,15 +29,22 @@ struct Standardiser {
     return fitted;
   }
 
-  /// (data - mean) / deviation, worked out in double.
+  /// (data - mean) / deviation, worked out in double, as an expression that `data` and this must
+  /// outlive. It stops at +-1e9, which is as unfamiliar as any larger value and overflows no
+  /// network.
+  template <class Data>
+  [[nodiscard]] auto lazily(const Data& data) const {
+    detail::check_shape("Standardiser", "inputs", data, data.rows(), mean.size());
+    detail::check_each_finite("Standardiser", "inputs", data);
+    return RowMatrix<float>::NullaryExpr(data.rows(), data.cols(), [this, &data](Index i, Index k) {
+      if (deviation[k] == 0) return 0.0F;
+      const double standard = (static_cast<double>(data(i, k)) - mean[k]) / deviation[k];
+      return static_cast<float>(std::clamp(standard, -1e9, 1e9));
+    });
+  }
+
   [[nodiscard]] RowMatrix<float> operator()(const Eigen::MatrixXd& data) const {
-    detail::check_shape("Standardiser", "data", data, data.rows(), mean.size());
-    RowMatrix<float> standard(data.rows(), data.cols());
-    for (Index k = 0; k < data.cols(); ++k) {
-      const double divisor = deviation[k] > 0 ? deviation[k] : detail::infinity<double>();
-      standard.col(k) = ((data.col(k).array() - mean[k]) / divisor).cast<float>();
-    }
-    return standard;
+    return lazily(data);
   }
 
   /// What one standardised unit is worth. For a constant column it is a rounding error, so that

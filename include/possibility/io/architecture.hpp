@@ -1,0 +1,110 @@
+#pragma once
+
+// A network's description as JSON, so that a file can hold it beside the weights.
+
+#include <possibility/io/weights.hpp>
+
+#include <array>
+
+namespace possibility::io {
+
+inline constexpr Index max_stored_layers = 2000;
+inline constexpr Index max_stored_extent = Index{1} << 24;
+
+/// In the order of `LayerSpec::Kind`.
+inline constexpr std::array layer_names{"dense",      "conv",         "relu",
+                                        "max_pool",   "average_pool", "dropout",
+                                        "batch_norm", "flatten",      "residual"};
+
+/// The place of a stored name in the list of an enumeration's names.
+template <class Enum, std::size_t Count>
+Enum named(const std::array<const char*, Count>& names, const nlohmann::json& name) {
+  const auto found = std::find(names.begin(), names.end(), name.get<std::string>());
+  if (found == names.end())
+    detail::bad_value("a name", name, " is unknown; expected one of ", nlohmann::json(names));
+  return static_cast<Enum>(found - names.begin());
+}
+
+inline Index stored_count(const nlohmann::json& number, Index least = 0) {
+  if (!number.is_number_integer() || number.get<double>() < static_cast<double>(least) ||
+      number.get<double>() > max_stored_extent)
+    detail::bad_value("a size", number, " is not a whole number from ", least, " to ",
+                      max_stored_extent);
+  return number.get<Index>();
+}
+
+/// How the weights started is left out.
+inline nlohmann::json layers_to_json(const nn::Layers& layers) {
+  auto list = nlohmann::json::array();
+  for (const nn::LayerSpec& layer : layers) {
+    nlohmann::json item{{"kind", layer_names.at(static_cast<std::size_t>(layer.kind))}};
+    if (layer.outputs != 0) item["outputs"] = layer.outputs;
+    if (layer.window != 0) item["window"] = layer.window;
+    if (layer.options.stride != 1) item["stride"] = layer.options.stride;
+    if (layer.options.padding != 0) item["padding"] = layer.options.padding;
+    if (!layer.options.bias) item["bias"] = false;
+    if (layer.rate != 0) item["rate"] = layer.rate;
+    if (!layer.body.empty()) item["body"] = layers_to_json(layer.body);
+    if (!layer.shortcut.empty()) item["shortcut"] = layers_to_json(layer.shortcut);
+    if (!layer.name.empty()) item["name"] = layer.name;
+    list.push_back(item);
+  }
+  return list;
+}
+
+/// `count` keeps the number of layers read so far, nested ones included.
+inline nn::Layers layers_from_json(const nlohmann::json& list, Index& count) {
+  using Json = nlohmann::json;
+  nn::Layers layers;
+  for (const Json& item : list.get_ref<const Json::array_t&>()) {
+    if (++count > max_stored_layers)
+      detail::bad_value("the network", "it passes the limit of ", max_stored_layers, " layers");
+    const auto size = [&](const char* key, Index usual) {
+      return stored_count(item.value(key, Json(usual)));
+    };
+    const auto nested = [&](const char* key) {
+      return item.contains(key) ? layers_from_json(item[key], count) : nn::Layers{};
+    };
+    const std::string name = item.value("name", "");
+    if (name.size() > 256) detail::bad_value("the network", "a name passes the limit of 256 bytes");
+    layers.push_back({named<nn::LayerSpec::Kind>(layer_names, item.at("kind")),
+                      size("outputs", 0),
+                      size("window", 0),
+                      {size("stride", 1), size("padding", 0), item.value("bias", true)},
+                      item.value("rate", 0.0),
+                      nested("body"),
+                      nested("shortcut"),
+                      name});
+  }
+  return layers;
+}
+
+inline nlohmann::json architecture_of(const nn::Network<float>& network) {
+  const nn::Shape in = network.input();
+  return {{"input", {in.height, in.width, in.channels}},
+          {"layers", layers_to_json(network.layers())}};
+}
+
+/// Builds what `architecture_of` described, with the file's weights. Nothing is allocated for a
+/// tensor that the file does not hold. A bad description throws `std::logic_error` or JSON's
+/// errors.
+inline nn::Network<float> read_network(SafetensorsReader& file,
+                                       const nlohmann::json& architecture) {
+  const nlohmann::json& in = architecture.at("input");
+  const nn::Shape input(stored_count(in.at(0)), stored_count(in.at(1)), stored_count(in.at(2)));
+  Index count = 0;
+  const nn::Layers layers = layers_from_json(architecture.at("layers"), count);
+  const nn::layers::Graph<float> graph(input, layers);
+  for (const nn::TensorInfo& tensor : graph.tensors)
+    file.require(tensor.name, pytorch_shape(tensor));
+  for (const auto& node : graph.nodes) {
+    if (node.output.size() > max_stored_extent)
+      detail::bad_value("the network", "a layer's output passes the limit of ", max_stored_extent,
+                        " numbers");
+  }
+  nn::Network<float> network(input, layers);
+  network.set_weights(read_tensors(file, "", network));
+  return network;
+}
+
+}  // namespace possibility::io

@@ -1,0 +1,106 @@
+#pragma once
+
+// A network's outputs and the features that projected evidence needs, from one forward pass.
+
+#include <possibility/models/standardiser.hpp>
+#include <possibility/nn/network.hpp>
+#include <possibility/projected/moments.hpp>
+
+namespace possibility {
+
+/// Which numbers are a row's features.
+struct FeatureChoice {
+  std::vector<Index> layers{};  ///< these layers' outputs, side by side; -1 is the input
+  /// And this many ramps max(0, +-(x - knot)) for each input, with knots spread over -2 to 2. A
+  /// network puts no kinks where it has no data, so its own features are smooth across a gap.
+  Index ramps = 0;
+
+  /// For an MLP on standardised columns: its input, every hidden layer and about 64 ramps.
+  static FeatureChoice for_table(const nn::Network<float>& network) {
+    const Index inputs = network.input().size();
+    FeatureChoice choice{{-1}, inputs > 64 ? 0 : simd::divide_up(64, inputs)};
+    for (Index i = 0; i < std::ssize(network.layers()); ++i) {
+      if (network.layers()[i].kind == nn::LayerSpec::Kind::relu) choice.layers.push_back(i);
+    }
+    return choice;
+  }
+
+  /// What the first dense layer sees, or if that is the input, what the second does. Later layers
+  /// have dropped whatever does not tell the classes apart.
+  static FeatureChoice before_head(const nn::Network<float>& network) {
+    bool transformed = false;
+    for (Index i = 0; i < std::ssize(network.layers()); ++i) {
+      const nn::LayerSpec& layer = network.layers()[i];
+      if (transformed && layer.kind == nn::LayerSpec::Kind::dense) return {{i - 1}};
+      transformed = transformed || layer.outputs > 0 || !layer.body.empty();
+    }
+    return {{-1}};
+  }
+};
+
+/// Keeps its buffers between calls; use one for each thread. The network must outlive it.
+class FeatureReader {
+ public:
+  using Rows = Eigen::Map<const RowMatrix<float>>;
+  /// Gets the first row's index, and the outputs and features of the rows from there.
+  using Visit = detail::FunctionRef<void(Index, const Rows&, const Rows&)>;
+
+  /// Inputs go through `standardiser` first, if there is one.
+  FeatureReader(const nn::Network<float>& network, FeatureChoice choice,
+                const Standardiser* standardiser = nullptr)
+      : predictor_(network), choice_(std::move(choice)), standardiser_(standardiser) {
+    detail::check_at_least("features", "the number of ramps", choice_.ramps, 0);
+    size_ = choice_.ramps * network.input().size();
+    for (const Index layer : choice_.layers) size_ += predictor_.activations(layer).cols();
+  }
+
+  [[nodiscard]] Index size() const { return size_; }
+
+  template <class Inputs>
+  void for_each_slice(const Eigen::DenseBase<Inputs>& inputs, Visit visit) {
+    const auto read = [&](Index first, const Rows& outputs) { visit(first, outputs, gather()); };
+    if (standardiser_ == nullptr) return predictor_.for_each_slice(inputs, read);
+    const auto& raw = detail::in_memory(inputs);
+    predictor_.for_each_slice(standardiser_->lazily(raw), read);
+  }
+
+  /// The outputs and the features of all the rows.
+  template <class Inputs>
+  std::pair<RowMatrix<float>, RowMatrix<float>> all(const Eigen::DenseBase<Inputs>& inputs) {
+    RowMatrix<float> outputs(inputs.rows(), predictor_.output().size());
+    RowMatrix<float> features(inputs.rows(), size_);
+    for_each_slice(inputs, [&](Index first, const Rows& z, const Rows& h) {
+      outputs.middleRows(first, z.rows()) = z;
+      features.middleRows(first, z.rows()) = h;
+    });
+    return {std::move(outputs), std::move(features)};
+  }
+
+ private:
+  Rows gather() {
+    if (choice_.layers.size() == 1 && choice_.ramps == 0)
+      return predictor_.activations(choice_.layers.front());
+    const Rows inputs = predictor_.activations(-1);
+    auto& features = features_.reshape(inputs.rows(), size_);
+    Index column = 0;
+    for (const Index layer : choice_.layers) {
+      const Rows block = predictor_.activations(layer);
+      features.middleCols(column, block.cols()) = block;
+      column += block.cols();
+    }
+    for (Index r = 0; r < choice_.ramps; ++r, column += inputs.cols()) {
+      const float knot = static_cast<float>(4 * r + 2) / static_cast<float>(choice_.ramps) - 2;
+      features.middleCols(column, inputs.cols()) =
+          ((inputs.array() - knot) * (knot > 0 ? 1.0F : -1.0F)).max(0);
+    }
+    return {features.data(), features.rows(), size_};
+  }
+
+  nn::Predictor<float> predictor_;
+  FeatureChoice choice_;
+  const Standardiser* standardiser_;
+  Index size_;
+  Reused<RowMatrix<float>> features_;
+};
+
+}  // namespace possibility
