@@ -51,6 +51,24 @@ TEST_CASE_FIXTURE(testing::Scratch, "a bad .npy file is refused by name") {
   CHECK_ERROR(FileError, "no dimensions", shaped("()"));
 }
 
+TEST_CASE_FIXTURE(testing::Scratch, "real .npy files read the same in any width and order") {
+  using namespace std::string_literals;
+  using ps::io::FileError;
+  const auto read = [&](const char* type, const char* fortran, const std::string& shape,
+                        const std::string& data) {
+    return ps::io::read_real_npy(write("real", npy_file(type, fortran, shape, data))).values;
+  };
+  const ps::RowMatrix<double> expected{{1, -2}, {0.5, -testing::inf}};
+  const std::string little = "\0\0\x80\x3F\0\0\0\xC0\0\0\0\x3F\0\0\x80\xFF"s, pad(6, '\0');
+  const std::string big = "\x3F\xF0" + pad + "\x3F\xE0" + pad + "\xC0\0"s + pad + "\xFF\xF0" + pad;
+  CHECK(read("<f4", "False", "(2, 2)", little) == expected);
+  CHECK(read(">f8", "True", "(2, 2)", big) == expected);
+  CHECK_ERROR(FileError, "holds 3 of the 4 values", read("<f4", "False", "(4,)", little.substr(1)));
+  CHECK_ERROR(FileError, "<f2; expected float32 or float64", read("<f2", "False", "(8,)", little));
+  CHECK_ERROR(FileError, "more than the limit", read("<f8", "False", "(2000000000,)", big));
+  CHECK_ERROR(FileError, "holds 4 of the 1000000000", read("<f8", "False", "(1000000000,)", big));
+}
+
 TEST_CASE_FIXTURE(testing::Scratch,
                   "CIFAR records get their channels innermost, and bad ones are refused") {
   using ps::io::Cifar, ps::io::FileError, ps::io::read_cifar;

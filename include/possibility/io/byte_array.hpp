@@ -8,19 +8,24 @@
 
 namespace possibility::io {
 
-struct ByteArray {
+template <class T>
+struct StoredArray {
   std::vector<Index> shape;
-  RowMatrix<std::uint8_t> values;  ///< a row for each entry of the first dimension
+  RowMatrix<T> values;  ///< a row for each entry of the first dimension
 };
+
+using ByteArray = StoredArray<std::uint8_t>;
+using RealArray = StoredArray<double>;
 
 inline constexpr Index max_array_bytes = Index{1} << 33;
 
-/// The rest of a file, whose header gave `shape`. Memory grows with what the file really holds, not
-/// with what its header claims.
-inline ByteArray read_byte_array(GzipReader& reader, const std::vector<Index>& shape) {
+/// The rest of a file, whose header gave `shape`, with each value's bytes as they are stored.
+/// Memory grows with what the file really holds, not with what its header claims.
+template <class T>
+StoredArray<T> read_array(GzipReader& reader, const std::vector<Index>& shape) {
   const std::filesystem::path& path = reader.path();
   if (shape.empty()) throw FileError(path, "it has no dimensions; expected at least one");
-  Index cols = 1, bound = 1;
+  Index cols = 1, bound = sizeof(T);
   for (std::size_t axis = 0; axis < shape.size(); ++axis) {
     if (shape[axis] < (axis > 0 ? 1 : 0))
       throw FileError(path, "dimension ", axis, " is ", shape[axis], "; expected at least 1");
@@ -31,10 +36,11 @@ inline ByteArray read_byte_array(GzipReader& reader, const std::vector<Index>& s
   }
 
   const Index total = shape[0] * cols;
-  RowMatrix<std::uint8_t> values;
+  RowMatrix<T> values;
   for (Index filled = 0; filled < total;) {
     values.conservativeResize(std::min(total, std::max<Index>(2 * filled, 1 << 20)), 1);
-    filled += static_cast<Index>(reader.read(values.data() + filled, values.size() - filled));
+    const std::size_t wanted = (values.size() - filled) * sizeof(T);
+    filled += static_cast<Index>(reader.read(values.data() + filled, wanted) / sizeof(T));
     if (filled < values.size())
       throw FileError(path, "truncated: it holds ", filled, " of the ", total,
                       " values in its header");
@@ -43,6 +49,10 @@ inline ByteArray read_byte_array(GzipReader& reader, const std::vector<Index>& s
   if (char extra = 0; reader.read(&extra, 1) > 0)
     throw FileError(path, "it holds more than the ", total, " values in its header");
   return {shape, std::move(values)};
+}
+
+inline ByteArray read_byte_array(GzipReader& reader, const std::vector<Index>& shape) {
+  return read_array<std::uint8_t>(reader, shape);
 }
 
 }  // namespace possibility::io
