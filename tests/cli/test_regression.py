@@ -79,7 +79,7 @@ class Uci(Reports):
             ({"table": "x y\n1 2\n"}, "line.csv: line 1: expected a header"),
             ({"table": "1,2\n3,4\n"}, "line.csv: line 1: expected a header"),
             ({"table": "x,y\n1,2\n\n3"}, "line.csv: line 4: there are 1 cells; expected 2"),
-            ({"table": "x,y\n1,nan\n"}, "line.csv: line 2: column 2 is 'nan'"),
+            ({"table": "x,y\n1,nan\n"}, "line.csv: line 2, column 2 (y): 'nan' is not a finite"),
             ({"table": "x,y\n1,2\n"}, "splits.txt: line 1: '9' is not one of the table's 1 rows"),
             ({"splits": "1 2\n3 3\n"}, "splits.txt: line 2: row 3 is listed twice"),
             ({"splits": "1 2\n3\n"}, "splits.txt: line 2: there are 1 test rows; expected 2"),

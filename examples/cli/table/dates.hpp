@@ -1,0 +1,124 @@
+#pragma once
+
+// A cell as a date: days since 1970-01-01, with the time of day as the fraction.
+
+#include "numbers.hpp"
+
+#include <chrono>
+
+namespace cli::table {
+
+/// -1 for anything but one to four digits.
+inline int small_number(std::string_view digits) {
+  return digits.size() <= 4 ? parse_plain<int>(digits).value_or(-1) : -1;
+}
+
+/// From an English name or its first three letters or more; -1 for other words.
+inline int month_number(std::string_view word) {
+  static constexpr std::array<std::string_view, 12> names{
+      "january", "february", "march",     "april",   "may",      "june",
+      "july",    "august",   "september", "october", "november", "december"};
+  const std::string key = folded(word);
+  for (std::size_t k = 0; key.size() >= 3 && k < names.size(); ++k) {
+    if (names[k].starts_with(key)) return static_cast<int>(k) + 1;
+  }
+  return -1;
+}
+
+/// A year of two digits lies from 1969 to 2068, as in POSIX.
+inline double day_number(std::string_view year_digits, int month, int day) {
+  int year = small_number(year_digits);
+  if (year < 0 || year_digits.size() % 2 != 0) return no_value;
+  if (month < 1 || month > 12 || day < 1 || day > 31) return no_value;
+  if (year_digits.size() == 2) year += year < 69 ? 2000 : 1900;
+  const auto date = std::chrono::year(year) / month / day;
+  if (!date.ok()) return no_value;
+  return static_cast<double>(std::chrono::sys_days(date).time_since_epoch().count());
+}
+
+/// HH:MM[:SS[.fff]] [AM|PM] [Z|UTC|+HH[:MM]] in days, moved to UTC if it has an offset.
+inline double time_of_day(std::string_view text) {
+  int hour = small_number(take_while(text, is_digit));
+  if (take(text, {":"}).empty()) return no_value;
+  const int minute = small_number(take_while(text, is_digit));
+  double second = 0;
+  if (!take(text, {":"}).empty()) {
+    const auto digits = take_while(text, [](char c) { return is_digit(c) || c == '.'; });
+    second = parse_plain<double>(digits).value_or(no_value);
+  }
+  text = trimmed(text);
+  if (const auto half = take(text, {"AM", "am", "PM", "pm"}); !half.empty()) {
+    if (hour < 1 || hour > 12) return no_value;
+    hour = hour % 12 + (half == "PM" || half == "pm" ? 12 : 0);
+  }
+  if (hour < 0 || hour > 24 || minute < 0 || minute > 59 || second >= 61) return no_value;
+  text = trimmed(text);
+  take(text, {"Z", "UTC", "GMT"});
+  int offset = 0;
+  if (const auto sign = take(text, {"+", "-"}); !sign.empty()) {
+    std::string digits(take_while(text, is_digit));
+    if (!take(text, {":"}).empty()) digits += take_while(text, is_digit);
+    if (digits.size() == 2) digits += "00";
+    const int clock = digits.size() == 4 ? small_number(digits) : -1;
+    if (clock < 0) return no_value;
+    offset = (clock / 100 * 60 + clock % 100) * (sign == "+" ? 1 : -1);
+  }
+  return text.empty() ? ((hour * 60 + minute - offset) * 60 + second) / 86400 : no_value;
+}
+
+/// 2024-01-31, 2024/01/31, 20240131, 2024-01, 31.01.2024, 31/1/24, 1/31/2024, 31 Jan 2024 and
+/// January 31, 2024, each with or without a time.
+inline Readings read_date(std::string_view cell) {
+  std::array<std::string_view, 3> field;
+  std::array<std::string_view, 2> between;
+  for (std::size_t k = 0; k < 3 && !cell.empty(); ++k) {
+    if (k > 0) between[k - 1] = take(cell, {"-", "/", ". ", ".", ", ", " "});
+    field[k] = take_while(cell, !cell.empty() && is_digit(cell.front()) ? is_digit : is_letter);
+    if (field[k].empty()) return {};
+  }
+  if (field[0].empty()) return {};
+  const double time = cell.empty()                           ? 0
+                      : take(cell, {"T", ", ", " "}).empty() ? no_value
+                                                             : time_of_day(trimmed(cell));
+  const auto certain = [&](std::string_view year, int month, int day) {
+    const double days = day_number(year, month, day) + time;
+    return Readings{{days, days}};
+  };
+
+  const int first = small_number(field[0]), second = small_number(field[1]);
+  if (field[2].empty()) {
+    // These could be codes, so the year must be a likely one.
+    const std::string_view digits = field[0], year = digits.substr(0, 4);
+    if (small_number(year) < 1900 || small_number(year) > 2099) return {};
+    if (digits.size() == 8 && field[1].empty()) {
+      return certain(year, small_number(digits.substr(4, 2)), small_number(digits.substr(6)));
+    }
+    const bool monthly = digits.size() == 4 && between[0] == "-" && field[1].size() == 2;
+    return monthly ? certain(year, second, 1) : Readings{};
+  }
+  if (is_letter(field[0].front())) return certain(field[2], month_number(field[0]), second);
+  const bool named = is_letter(field[1].front());
+  const int month = named ? month_number(field[1]) : second;
+  if (!named &&
+      (between[0] != between[1] || between[0].empty() || between[0] == " " || between[0] == ", ")) {
+    return {};
+  }
+  if (field[0].size() == 4) return certain(field[0], month, small_number(field[2]));
+  if (named) return certain(field[2], month, first);
+  if (between[0].starts_with('.')) {
+    // Nobody puts the month first between points, and 1.2.10 is more likely a version.
+    const bool full = field[2].size() == 4 || field[0].size() + field[1].size() == 4;
+    return full ? certain(field[2], second, first) : Readings{};
+  }
+  return {{day_number(field[2], second, first) + time, day_number(field[2], first, second) + time}};
+}
+
+inline std::string date_text(double days) {
+  const std::chrono::year_month_day date{
+      std::chrono::sys_days(std::chrono::days(static_cast<int>(std::floor(days))))};
+  const auto padded = [](unsigned part) { return (part < 10 ? "-0" : "-") + std::to_string(part); };
+  return std::to_string(static_cast<int>(date.year())) +
+         padded(static_cast<unsigned>(date.month())) + padded(static_cast<unsigned>(date.day()));
+}
+
+}  // namespace cli::table

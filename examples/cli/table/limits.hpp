@@ -1,0 +1,22 @@
+#pragma once
+
+// Every limit of size. Each is checked as the file is read, so memory never runs far past it.
+
+#include <cstddef>
+
+namespace cli::table::limits {
+
+// Of any table.
+inline constexpr std::size_t row_bytes = std::size_t{16} << 20;
+inline constexpr std::size_t row_cells = 500'000;
+inline constexpr std::size_t opening_rows = 200;  ///< the header must be among them
+
+// Of a table that is held in memory, to fit a model.
+inline constexpr std::size_t table_bytes = std::size_t{1} << 30;  ///< by `Record::footprint`
+inline constexpr std::size_t inputs = 5'000;  ///< columns, before and after encoding
+inline constexpr std::size_t encoded_values = 200'000'000;
+inline constexpr std::size_t classes = 1'000;
+inline constexpr std::size_t schema_bytes = std::size_t{4} << 20;
+inline constexpr int schema_depth = 8;
+
+}  // namespace cli::table::limits

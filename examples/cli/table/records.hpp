@@ -1,0 +1,146 @@
+#pragma once
+
+// Text to records, through libcsv.
+
+#include "error.hpp"
+#include "limits.hpp"
+#include "words.hpp"
+
+#include <csv.h>
+
+#include <cstdint>
+#include <functional>
+#include <vector>
+
+namespace cli::table {
+
+/// One row's cells, unquoted and trimmed.
+struct Record {
+  std::size_t line = 0;  ///< where it begins, from 1
+  std::string bytes;
+  std::vector<std::uint32_t> ends;
+
+  [[nodiscard]] std::size_t size() const { return ends.size(); }
+  [[nodiscard]] bool blank() const { return bytes.empty(); }
+
+  /// Cells past the last are empty.
+  std::string_view operator[](std::size_t k) const {
+    if (k >= size()) return {};
+    const std::size_t start = k > 0 ? ends[k - 1] : 0;
+    return {bytes.data() + start, ends[k] - start};
+  }
+
+  /// How many cells there are up to the last that is not empty.
+  [[nodiscard]] std::size_t extent() const {
+    return blank() ? 0 : std::find(ends.begin(), ends.end(), bytes.size()) - ends.begin() + 1;
+  }
+
+  /// The memory that it takes, with a number parsed from each cell.
+  [[nodiscard]] std::size_t footprint() const { return 100 + bytes.size() + 12 * size(); }
+};
+
+class Records {
+ public:
+  /// Appends more text, with lines that end in '\n', or returns false at the end.
+  using Source = std::function<bool(std::string&)>;
+
+  /// Reads `opening`, and then whatever `source` gives.
+  Records(std::string file, char separator, std::string opening, Source source = {})
+      : file_(std::move(file)), text_(std::move(opening)), source_(std::move(source)) {
+    csv_init(&parser_, strict);
+    csv_set_delim(&parser_, static_cast<unsigned char>(separator));
+    csv_set_blk_size(&parser_, slice);
+  }
+  ~Records() { csv_free(&parser_); }
+  Records(const Records&) = delete;
+  Records& operator=(const Records&) = delete;
+
+  /// The next record, which lasts until the next call, or null. An empty line has no cells.
+  const Record* next() {
+    record_.line = line_;
+    record_.bytes.clear();
+    record_.ends.clear();
+    complete_ = false;
+    for (std::size_t fed = 0; !complete_;) {
+      if (used_ == text_.size()) {
+        text_.clear();
+        used_ = 0;
+        if (source_ && source_(text_)) continue;
+        return finish();
+      }
+      std::string_view piece = std::string_view(text_).substr(used_, slice);
+      piece = piece.substr(0, std::min(piece.find('\n'), piece.size()) + 1);
+      feed(piece);
+      used_ += piece.size();
+      line_ += piece.ends_with('\n') ? 1 : 0;
+      if ((fed += piece.size()) > limits::row_bytes) {
+        throw Error(place(record_.line), "the row passes the limit of ", limits::row_bytes >> 20,
+                    " MiB; is a quote left open?");
+      }
+      if (record_.size() > limits::row_cells) {
+        throw Error(at_line(file_, record_.line), "the row passes the limit of ", limits::row_cells,
+                    " cells");
+      }
+    }
+    return &record_;
+  }
+
+  /// Whether the text stopped in the middle of a line.
+  [[nodiscard]] bool unterminated() const { return unterminated_; }
+
+ private:
+  static constexpr std::size_t slice = 1 << 16;
+  static constexpr unsigned char strict = CSV_STRICT | CSV_STRICT_FINI | CSV_REPALL_NL;
+
+  static void on_cell(void* bytes, std::size_t size, void* self) {
+    Record& record = static_cast<Records*>(self)->record_;
+    record.bytes += trimmed({static_cast<const char*>(bytes), size});
+    record.ends.push_back(static_cast<std::uint32_t>(record.bytes.size()));
+  }
+  static void on_end(int /*terminator*/, void* self) {
+    static_cast<Records*>(self)->complete_ = true;
+  }
+
+  /// Strictly, because libcsv would otherwise join rows after a stray quote in a quoted cell. A
+  /// quote inside an unquoted cell, as in `5" disk`, is harmless and let through.
+  void feed(std::string_view piece) {
+    while (true) {
+      piece.remove_prefix(csv_parse(&parser_, piece.data(), piece.size(), on_cell, on_end, this));
+      if (piece.empty()) return;
+      if (csv_error(&parser_) != CSV_EPARSE) throw std::bad_alloc();
+      if (parser_.quoted != 0) {
+        throw Error(place(record_.line), "text follows the closing quote",
+                    line_ > record_.line ? join(", on line ", line_) : "",
+                    "; expected a separator, or two quotes for one inside a cell");
+      }
+      csv_set_opts(&parser_, CSV_REPALL_NL);
+      if (csv_parse(&parser_, piece.data(), 1, on_cell, on_end, this) != 1) throw std::bad_alloc();
+      csv_set_opts(&parser_, strict);
+      piece.remove_prefix(1);
+    }
+  }
+
+  const Record* finish() {
+    if (csv_fini(&parser_, on_cell, on_end, this) != 0) {
+      throw Error(place(record_.line), "a quote is never closed");
+    }
+    unterminated_ |= complete_;
+    return complete_ ? &record_ : nullptr;
+  }
+
+  [[nodiscard]] std::string place(std::size_t line) const {
+    return join(at_line(file_, line), ", column ", record_.size() + 1);
+  }
+
+  std::string file_;
+  std::string text_;
+  Source source_;
+  csv_parser parser_{};
+  Record record_;
+  std::size_t used_ = 0;
+  std::size_t line_ = 1;
+  bool complete_ = false;
+  bool unterminated_ = false;
+};
+
+}  // namespace cli::table
