@@ -45,6 +45,7 @@ if(POSSIBILITY_BUILD_PROGRAM)
   find_package(OpenSSL REQUIRED COMPONENTS Crypto)
   find_package(Python3 REQUIRED COMPONENTS Interpreter)
   possibility_test(cli cli possibility::special CURL::libcurl OpenSSL::Crypto)
+  possibility_test(table table possibility_table)
   add_test(NAME program
     COMMAND Python3::Interpreter -B -m unittest discover -s "${CMAKE_CURRENT_SOURCE_DIR}/cli")
   set_tests_properties(program PROPERTIES

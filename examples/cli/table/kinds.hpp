@@ -1,0 +1,132 @@
+#pragma once
+
+// What kind of thing a column holds, judged from all of its cells.
+
+#include "encoding.hpp"
+
+namespace cli::table {
+
+/// What a column's cells look like.
+struct Census {
+  std::vector<Level> levels;
+  std::size_t present = 0;  ///< cells that are not missing
+  std::size_t filled = 0;   ///< and not gaps either, were it a column of numbers or dates
+  std::size_t numbers = 0;
+  std::size_t dates = 0;
+  std::string unit;
+  const Record* stray = nullptr;  ///< the first row with something other than a number
+  bool counts_rows = true;        ///< 0, 1, 2, ... or 1, 2, 3, ...
+
+  Census(const Block& block, std::size_t position, std::span<const std::string> missing)
+      : levels(count_levels(block, all_rows(block), position, missing)) {
+    for (const Level& level : levels) present += level.count;
+    find_unit();
+    double previous = 0;
+    for (const Record& row : block.rows) {
+      const std::string_view cell = row[position];
+      if (is_gap(cell, missing)) continue;
+      const Readings number = read_number(cell);
+      const bool is_number = number.valid() && (suits(number, unit) || is_currency(number.unit));
+      numbers += is_number ? 1 : 0;
+      dates += read_date(cell).valid() ? 1 : 0;
+      if (!is_number && stray == nullptr) stray = &row;
+      counts_rows &= number.either() == previous + 1 || (filled == 0 && number.either() == 0);
+      previous = number.either();
+      ++filled;
+    }
+    counts_rows &= filled == block.rows.size();
+  }
+
+  /// Among many different values, a few others are mistakes, to be reported and not learned.
+  [[nodiscard]] bool mostly(std::size_t count) const {
+    if (count == 0) return false;
+    const std::size_t others = filled - count;
+    return others == 0 || (levels.size() > 12 && others <= std::max<std::size_t>(2, filled / 10));
+  }
+
+  /// Eight digits are a date only if every cell is one.
+  [[nodiscard]] Kind kind() const {
+    if (mostly(dates) && dates >= numbers) return Kind::date;
+    return mostly(numbers) ? Kind::number : Kind::category;
+  }
+
+  [[nodiscard]] bool mostly_distinct() const { return 2 * levels.size() > present; }
+
+ private:
+  /// The commonest, or a currency that only some cells carry.
+  void find_unit() {
+    std::map<std::string_view, std::size_t> counts;
+    for (const Level& level : levels) {
+      const Readings number = read_number(level.spelling);
+      if (number.valid() && (number.either() != 0 || !number.unit.empty())) {
+        counts[number.unit] += level.count;
+      }
+    }
+    std::pair<bool, std::size_t> best{};
+    for (const auto& [name, count] : counts) {
+      const std::pair merit(is_currency(name), count);
+      if (merit <= best) continue;
+      best = merit;
+      unit = name;
+    }
+  }
+};
+
+inline std::string last_word(std::string_view name) {
+  const std::string key = name_key(name);
+  return key.substr(key.find_last_of(" .-") + 1);
+}
+
+/// Such as "id", "store_id", "PassengerId" or "zip": its numbers are names, not amounts.
+inline bool names_a_code(std::string_view name) {
+  const bool camel = name.size() > 2 && (name.ends_with("Id") || name.ends_with("ID")) &&
+                     name[name.size() - 3] >= 'a' && name[name.size() - 3] <= 'z';
+  return camel || is_among(last_word(name), {"id", "zip", "zipcode", "postcode"}) ||
+         is_among(name_key(name), {"index", "row", "#", "unnamed: 0", "zip code", "postal code"});
+}
+
+struct Verdict {
+  Kind kind;
+  std::string reason{};  ///< where it is not plain from the kind
+  bool counter = false;  ///< it is ignored only because it counts the rows
+};
+
+inline Verdict judge_column(std::string_view name, std::size_t position, const Census& census) {
+  if (census.present == 0) return {Kind::ignored, "it has no values"};
+  if (name.empty()) return {Kind::ignored, "it has no name"};
+  const Kind kind = census.kind();
+  const bool code = kind == Kind::number && names_a_code(name);
+  if (kind == Kind::number && !code && census.counts_rows) {
+    return {Kind::ignored, "it counts the rows (--number keeps it)", true};
+  }
+  if (kind == Kind::number && !code && last_word(name) == "date") {
+    return {kind, "if these are a spreadsheet's dates, save them as dates"};
+  }
+  if (kind != Kind::category && !code) return {kind};
+  std::string remark = code ? "by its name a code (--number overrides that)" : "";
+  if (2 * census.numbers > census.filled && census.stray != nullptr) {
+    remark = join("numbers mixed with text, such as ", cite((*census.stray)[position]), " on line ",
+                  census.stray->line);
+  }
+  if (census.levels.size() == 1 || !census.mostly_distinct()) return {Kind::category, remark};
+  return {Kind::ignored, join(remark.empty() ? "an identifier or free text" : remark, ", with ",
+                              census.levels.size(), " different values")};
+}
+
+/// Whether numbers in a target are labels: two values of any kind, up to five whole numbers, or up
+/// to ten that start from -1, 0 or 1.
+inline bool numbers_are_labels(const Census& census) {
+  const std::size_t count = census.levels.size();
+  if (count <= 2) return true;
+  if (count > 10 || census.mostly_distinct() || !census.unit.empty()) return false;
+  double lowest = std::numeric_limits<double>::infinity();
+  for (const Level& level : census.levels) {
+    const double value = read_number(level.spelling).either();
+    if (std::isnan(value)) continue;
+    if (value != std::floor(value)) return false;
+    lowest = std::min(lowest, value);
+  }
+  return count <= 5 || std::abs(lowest) <= 1;
+}
+
+}  // namespace cli::table

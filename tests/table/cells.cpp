@@ -1,0 +1,116 @@
+#include "support.hpp"
+
+namespace {
+
+bool reads_as(const Readings& cell, double first, double second) {
+  const auto same = [](double a, double b) {
+    return std::isnan(b) ? std::isnan(a) : std::abs(a - b) <= 1e-14 * std::abs(b);
+  };
+  return same(cell.value[0], first) && same(cell.value[1], second);
+}
+
+/// The first column's values; the second is parsed too.
+std::vector<double> first_column(Opened& file, bool date, std::optional<Notation> trained = {}) {
+  return ValueParser(file.reader, {{0, date}, {1, date}}, "", trained)
+      .parse(file.reader.rest())
+      .values[0];
+}
+
+}  // namespace
+
+TEST_CASE("a number has a reading for each decimal mark") {
+  const double no = no_value;
+  for (const auto& row : std::vector<std::tuple<std::string, double, double, std::string>>{
+           {"-12", -12, -12, ""},
+           {"+1.5e3", 1500, no, ""},
+           {"1.5e3", 1500, no, ""},
+           {"1,5E-1", no, 0.15, ""},
+           {"1.234", 1.234, 1234, ""},
+           {"1,234", 1234, 1.234, ""},
+           {"0.234", 0.234, no, ""},
+           {"1234,567", no, 1234.567, ""},
+           {"1,234.5", 1234.5, no, ""},
+           {"1.234.567", no, 1234567, ""},
+           {"1\u202F234,5", no, 1234.5, ""},
+           {"1'234", 1234, 1234, ""},
+           {"12,34,567", 1234567, no, ""},
+           {"−3", -3, -3, ""},
+           {"($1,200.00)", -1200, no, "$"},
+           {"-£ 5", -5, -5, "£"},
+           {"9,99\u00A0€", no, 9.99, "€"},
+           {"12.5%", 12.5, no, "%"},
+           {"3 km/h", 3, 3, "km/h"},
+       }) {
+    CAPTURE(std::get<0>(row));
+    const Readings cell = read_number(std::get<0>(row));
+    CHECK(reads_as(cell, std::get<1>(row), std::get<2>(row)));
+    CHECK(cell.unit == std::get<3>(row));
+  }
+  for (const char* text : {"", "-", ".", "inf", "1e999", "1,2,3", "1 23", "1.234 567", "--1",
+                           "(-1)", "A1", "<5", "1-2", "0x10", "$5%", "1/2"}) {
+    CAPTURE(text);
+    CHECK_FALSE(read_number(text).valid());
+  }
+}
+
+TEST_CASE("a date has a reading for each order") {
+  const double day = 19753;  // `date -ud 2024-01-31 +%s` / 86400
+  for (const char* text : {"2024-01-31", "2024/1/31", "20240131", "31.01.2024", "31.01.24",
+                           "31 Jan 2024", "31-JAN-24", "January 31, 2024", "2024-01-31T00:00:00Z",
+                           "2024-01-31 12:00 AM", "2024-01-30 18:30:00.000-05:30"}) {
+    CAPTURE(text);
+    CHECK(reads_as(read_date(text), day, day));
+  }
+  CHECK(date_text(day + 0.9) == "2024-01-31");
+  CHECK(reads_as(read_date("2024-02"), day + 1, day + 1));
+  CHECK(reads_as(read_date("31/1/2024 6:00 PM"), day + 0.75, no_value));
+  CHECK(reads_as(read_date("1/31/24"), no_value, day));
+  CHECK(reads_as(read_date("01/02/2024"), day + 1, day - 29));
+  for (const char* text : {"", "2024", "2023-02-29", "13/13/2024", "1.2.10", "1.234.567",
+                           "12345678", "2024-01-31 25:00", "2024-01-31 x", "1 2 2024", "May"}) {
+    CAPTURE(text);
+    CHECK_FALSE(read_date(text).valid());
+  }
+}
+
+TEST_CASE("an ambiguous cell is settled by its column, its file, training or a flag") {
+  const auto number = [](const std::string& text, const ReadOptions& options = {},
+                         std::optional<Notation> trained = {}) {
+    Opened file(text, options);
+    return first_column(file, false, trained)[0];
+  };
+  CHECK(number("a;b\n1.234;1\n2,5;1\n") == 1234);
+  CHECK(number("a;b\n1.234;1,5\n2.5;1\n") == 1.234);
+  CHECK(number("a;b\n1.234;1,5\n") == 1234);
+  CHECK(number("a,b\n1.234,1\n") == 1.234);
+  CHECK(number("a;b\n1.234;1\n", {.decimal = decimal_comma}) == 1234);
+  CHECK(number("a;b\n1.234;1\n", {}, Notation{';', decimal_comma}) == 1234);
+  CHECK_ERROR(Error, "line 2, column 1 (a): '1.234' could have a decimal point or a decimal comma",
+              number("a;b\n1.234;1\n", {}, Notation{',', decimal_point}));
+  CHECK_ERROR(Error, "line 3, column 1 (a): '2.5' has a decimal point, but line 2 was read with a",
+              number("a;b\n1,5;1\n2.5;1\n"));
+  CHECK_ERROR(Error, "'5%' has the unit '%', but the column has no unit", number("a,b\n5%,1\n"));
+
+  const std::string dates = "a,b\n01/02/2024,2024-01-01\n";
+  Opened alone(dates), trained(dates), told(dates + "01/13/2024,\n");
+  CHECK_ERROR(Error, "pass --dates day-first or --dates month-first", first_column(alone, true));
+  CHECK(date_text(first_column(trained, true, Notation{';', {}, day_first})[0]) == "2024-02-01");
+  CHECK(trained.noted("with the day first, as in training"));
+  CHECK(date_text(first_column(told, true, Notation{',', {}, day_first})[0]) == "2024-01-02");
+}
+
+TEST_CASE("a later block cannot change a column's convention") {
+  Opened file("a,b\n1.234,1\n\"2,5\",1\n");
+  ValueParser parser(file.reader, {{0}}, "");
+  CHECK(parser.parse(file.reader.block(1)).values[0][0] == 1.234);
+  CHECK_ERROR(Error, "line 2 was read with a decimal point", parser.parse(file.reader.block(1)));
+}
+
+TEST_CASE("spellings of a category") {
+  CHECK(category_key("NEW  York") == category_key("new york"));
+  CHECK(category_key("Zu\u0308rich") == category_key("ZÜRICH"));
+  CHECK(category_key("007") == category_key("7.0"));
+  CHECK(category_key("-1.0") == category_key("-1"));
+  CHECK(category_key("a") != category_key("A"));
+  CHECK(category_key("1.1") != category_key("1.10"));
+}

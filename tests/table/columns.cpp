@@ -1,0 +1,128 @@
+#include "support.hpp"
+
+namespace {
+
+TrainingTable prepared(const std::string& text, const Choices& choices = {"y"}) {
+  Opened file(text, {}, {{choices.target}});
+  return {file.reader, choices};
+}
+
+Schema learned(const TrainingTable& table) {
+  return learn_encoding(table.outline, table.block, all_rows(table.block));
+}
+
+const std::string houses = generated("n,store_id,note,same,area,city,sold,y,", 40, [](int i) {
+  return join(i + 1, ',', i % 4, ",text ", i, ",7,", i == 3 ? "NA" : join(10 + i % 21), ',',
+              i == 0 ? "Bern" : (i % 2 == 0 ? "Oslo" : "Rome"), ",2024-01-", 1 + i % 28, ',',
+              i * 1.5, ',');
+});
+
+struct EncodedRow {
+  std::vector<double> inputs;
+  std::string surprise;
+};
+
+EncodedRow encoded(const Schema& schema, const std::string& text, const ReadOptions& options = {}) {
+  Opened file(text, options, expected_header(schema));
+  const Positions positions = match_columns(schema, file.reader);
+  const Block block = parser_for(schema, file.reader, positions).parse(file.reader.block());
+  EncodedRow row{std::vector<double>(schema.inputs()), ""};
+  const auto surprise = Encoder(schema, positions, {}).encode(block, 0, row.inputs.data());
+  if (surprise) row.surprise = surprise->text(schema);
+  return row;
+}
+
+}  // namespace
+
+TEST_CASE("each column gets its kind") {
+  const Schema schema = learned(prepared(houses));
+  std::vector<Kind> kinds;
+  kinds.reserve(schema.columns.size());
+  for (const Column& column : schema.columns) kinds.push_back(column.kind);
+  CHECK(kinds == std::vector{Kind::ignored, Kind::category, Kind::ignored, Kind::number,
+                             Kind::number, Kind::category, Kind::date, Kind::target,
+                             Kind::ignored});
+  CHECK(schema.columns[3].constant);
+  CHECK(schema.columns[5].levels == Cells::value_type{"Rome", "Oslo"});
+  CHECK(schema.columns[5].rare == Cells::value_type{"Bern"});
+  CHECK(schema.columns[6].periods == std::vector{7.0});
+
+  const Schema asked = prepared(houses, {"y", {}, {"city"}, {"area"}, {"n"}}).outline;
+  CHECK(asked.columns[0].kind == Kind::number);
+  CHECK(asked.columns[4].kind == Kind::category);
+  CHECK(asked.columns[5].kind == Kind::ignored);
+  const auto counting = [](int i) { return join(i, ',', i * 0.5); };
+  CHECK(prepared(generated("day,y", 20, counting)).outline.columns[0].kind == Kind::number);
+  CHECK_ERROR(Error, "line 22, column 1 (x): 'about 3' is not a finite number",
+              prepared(generated("x,y", 20, counting) + "about 3,1\n"));
+  CHECK_ERROR(Error, "line 22, column 1 (x): '1e200' passes the limit",
+              prepared(generated("x,y", 20, counting) + "1e200,1\n"));
+}
+
+TEST_CASE("the target decides the task") {
+  const auto classes = [](const Cells::value_type& labels, std::optional<Task> task = {}) {
+    const auto row = [&](int i) { return join(i % 7, ',', labels[i % labels.size()]); };
+    return prepared(generated("x,y", 60, row), {"y", task}).outline.classes;
+  };
+  CHECK(classes({"yes", "No", "YES", "yes", "None", "NA"}) ==
+        Cells::value_type{"No", "None", "yes"});
+  CHECK(classes({"10", "-1", "2"}) == Cells::value_type{"-1", "2", "10"});
+  CHECK(classes({"0", "1", "2", "3", "4", "5"}).size() == 6);
+  CHECK(classes({"3", "4", "5", "6", "7", "8"}).empty());
+  CHECK(classes({"0.5", "1", "2"}).empty());
+  CHECK(classes({"0.5", "1", "2"}, Task::classification).size() == 3);
+  CHECK(classes({"0", "1"}, Task::regression).empty());
+  CHECK_ERROR(Error, "has only one value", classes({"a", ""}));
+  CHECK_ERROR(Error, "'a' is not a finite number", classes({"a", "b"}, Task::regression));
+  CHECK_ERROR(Error, "has 40 different values in 40 rows", prepared(houses, {"note"}));
+  CHECK_ERROR(Error, "holds dates", prepared(houses, {"sold"}));
+  CHECK_ERROR(Error, "2 rows with a target; expected at least 10", prepared("x,y\n1,2\n3,4\n"));
+  CHECK_ERROR(Error, "the limit is 5000", prepared("y" + repeated(",x", limits::inputs)));
+}
+
+TEST_CASE("rows become inputs, and unfamiliar cells are named") {
+  const Schema schema = learned(prepared(houses));
+  const auto row = [&](const std::string& cells) {
+    return encoded(schema, "CITY;extra;Area;store id;sold;same\n" + cells + '\n');
+  };
+  const EncodedRow plain = row("oslo;x;12,5;1.0;11.01.2024;7");  // 2819 weeks after 1970-01-01
+  CHECK(plain.inputs == std::vector<double>{0, 1, 0, 0, 12.5, 0, 0, 1, 0, 19733, 0, 1});
+  CHECK(plain.surprise.empty());
+  CHECK(encoded(schema, "99,1,z,7,12.5,Oslo,2024-01-11,\n", {.header = false}).inputs ==
+        plain.inputs);
+  const EncodedRow gap = row("Bern;;?;1;2024-01-11;");
+  CHECK(gap.inputs == std::vector<double>{0, 1, 0, 0, 20, 1, 0, 0, 1, 19733, 0, 1});
+  CHECK(gap.surprise.empty());
+  CHECK(row("Paris;;12;1;2024-01-11;7").surprise == "city is a category never seen");
+  CHECK(row(";;12;1;2024-01-11;7").surprise == "city was never missing in training");
+  CHECK(row("Oslo;;12;1;;7").surprise == "sold was never missing in training");
+  CHECK(row("Oslo;;30;1;2024-01-11;7").surprise.empty());
+  CHECK(row("Oslo;;50;1;2024-01-11;7").surprise == "area is out of range");
+  CHECK(row("Paris;;50;1;2024-01-11;7").surprise == "city is a category never seen");
+  CHECK(row("Oslo;;51;1;2024-01-11;7").surprise == "area is far out of range");
+  CHECK(row("Oslo;;12;1;2024-01-11;8").surprise == "same is far out of range");
+  CHECK_ERROR(Error, "there is no column 'store_id'", encoded(schema, "city,area,sold\n"));
+}
+
+TEST_CASE("a schema survives storage, and a damaged one is refused") {
+  const std::string text = schema_text(learned(prepared(houses)));
+  const SchemaLoader loader("m");
+  CHECK(schema_text(loader.load(text)) == text);
+  const auto patched = [&](const char* path, const Json& value) {
+    Json json = Json::parse(text);
+    json[Json::json_pointer(path)] = value;
+    return loader.load(json.dump());
+  };
+  CHECK_ERROR(Error, "m: it describes no table", loader.load("my notes"));
+  CHECK_ERROR(Error, "format version 2; this program reads up to 1", patched("/version", 2));
+  CHECK_ERROR(Error, "'colour' is unknown", patched("/columns/1/kind", "colour"));
+  CHECK_ERROR(Error, "damaged", patched("/columns/5/levels", 3));
+  CHECK_ERROR(Error, "figures of 'area' are impossible", patched("/columns/4/lowest", 99));
+  CHECK_ERROR(Error, "figures of 'sold' are impossible", patched("/columns/6/periods/0", 0));
+  CHECK_ERROR(Error, "no name of its own", patched("/columns/4/name", "city"));
+  CHECK_ERROR(Error, "not exactly one target", patched("/columns/0/kind", "target"));
+  CHECK_ERROR(Error, "does not fit the network", loader.check_network(loader.load(text), 11, 0));
+  CHECK_ERROR(Error, "does not fit the network", loader.check_network(loader.load(text), 12, 2));
+  CHECK_ERROR(Error, "limit of nesting", loader.load(std::string(100'000, '[')));
+  CHECK_ERROR(Error, "limit of size", loader.load(std::string(limits::schema_bytes + 1, ' ')));
+}

@@ -1,0 +1,112 @@
+#include "support.hpp"
+
+TEST_CASE("a table reads the same however it was saved") {
+  const Cells clean{{"name", "size"}, {"Zürich", "1"}, {"a,b;c", "2"}, {"two\nlines", "3"}};
+  const std::string rows = "Zürich,1\n\"a,b;c\",2\n\"two\nlines\",3\n";
+  for (const std::string& text : std::vector<std::string>{
+           "name,size\n" + rows,
+           "\uFEFFname,size\r\nZürich,1\r\n\"a,b;c\",2\r\n\"two\r\nlines\",3",
+           "name;size\rZürich;1\r\"a,b;c\";2\r\"two\rlines\";3\r",
+           "name\tsize\nZürich\t1\na,b;c\t2\n\"two\nlines\"\t3\n",
+           "sep=^\nname^size\nZürich^1\na,b;c^2\n\"two\nlines\"^3\n",
+           "\"name\" , \" size\u00A0\"\n\n  \n" + rows + ",\n\n",
+           "Sizes\n\nname,size\n" + rows,
+           "Sizes,\nExported by,Ann\nname,size\n" + rows,
+           "Size\nname,size\n" + rows + "Total,6\n",
+           "name,size\nZürich,1,\n\"a,b;c\",2,\nname,size\n\"two\nlines\",3,\n",
+       }) {
+    CAPTURE(text);
+    CHECK(Opened(text, {}, {{"SIZE"}}).cells() == clean);
+  }
+}
+
+TEST_CASE("whatever is skipped is noted") {
+  Opened file("Title\na,b\n1,2\n\n3,4\na,b\n5,6\nTotal,12\n\n");
+  CHECK(file.cells().size() == 4);
+  CHECK(file.notes.str() ==
+        "t.csv: skipped what stands above line 2, starting with 'Title'\n"
+        "t.csv: line 6: skipped this and any later repeat of the header\n"
+        "t.csv: line 8: skipped a row of totals\nt.csv: skipped 1 blank row\n");
+  CHECK(Opened("a,b\nBP,1\nEsso,2\nBP,3\nTotal,4\nBP,5\nTotal,6\n").cells().size() == 7);
+}
+
+TEST_CASE("decimal commas are not taken for separators") {
+  CHECK(Opened("a;b\n1,5;2,5\n3,5;4,5\n").cells()[1][0] == "1,5");
+  CHECK(Opened("1,5;2,5\n3,5;4,5\n", {.header = false}).cells()[1][1] == "2,5");
+  CHECK(Opened("a\n1,5\n2\n", {}, {{"a"}}).cells() == Cells{{"a"}, {"1,5"}, {"2"}});
+  CHECK(Opened("a,b\nx;y,1\nz;w,2\n").cells()[1][0] == "x;y");
+  CHECK(Opened("a\n1\n\"\"\n\n2\n").cells() == Cells{{"a"}, {"1"}, {""}, {"2"}});
+}
+
+TEST_CASE("encodings") {
+  const Cells clean{{"é", "b"}, {"€", "1"}};
+  CHECK(Opened("\xE9,b\n\x80,1\n", {.encoding = "windows-1252"}).cells() == clean);
+  CHECK(Opened(std::string("\xFF\xFE\xE9\0\t\0b\0\r\0\n\0\xAC\x20\t\0\x31\0", 18)).cells() ==
+        clean);
+  CHECK_ERROR(Error, "t.csv: line 2, character 3: this is not UTF-8", Opened("a,b\n1,\xE9t\n"));
+  CHECK_ERROR(Error, "line 2, character 3: this is not UTF-8", Opened("a,b\n1,\xC3"));
+  CHECK_ERROR(Error, "there is a zero byte", Opened(std::string("a\0,\0", 4)));
+  CHECK_ERROR(Error, "it is a workbook", Opened("PK\3\4"));
+  CHECK_ERROR(Error, "'klingon' is unknown", Opened("a", {.encoding = "klingon"}));
+
+  // Seven bytes a line put the ends of the reader's pieces inside characters and line ends.
+  Opened wide("a,b\r\n" + repeated("€,1\r\n", 70'000));
+  const std::vector<Record> rows = wide.reader.rest();
+  CHECK(rows.back().line == 70'001);
+  CHECK(std::all_of(rows.begin(), rows.end(), [](const Record& row) { return row[0] == "€"; }));
+}
+
+TEST_CASE("broken rows are refused with their place") {
+  const auto read = [](const std::string& text) { return Opened(text).cells(); };
+  CHECK(read("a,b\n5\" disk,\"say \"\"hi\"\"\"\n")[1] ==
+        Cells::value_type{"5\" disk", "say \"hi\""});
+  CHECK_ERROR(Error, "line 3, column 1: text follows the closing quote",
+              read("a,b\n1,2\n\"x\" y,1\n\"z\",2\n"));
+  CHECK_ERROR(Error, "line 2, column 2: a quote is never closed", read("a,b\n1,\"2\n3,4\n"));
+  CHECK_ERROR(Error, "line 4: there are 1 cells; expected 2", read("a,b\n\"1\n\",2\n3\n"));
+  CHECK_ERROR(Error, "line 4: there are 3 cells; expected 2", read("a,b\nx,2\ny,\nLee, Ann,\n"));
+  CHECK_ERROR(Error, "the file is empty", read(" \n,,\n"));
+  CHECK_ERROR(Error, "line 1: expected a header", read("1,2\n3,4\n"));
+}
+
+TEST_CASE("names match in any case and spacing, unless that is ambiguous") {
+  const Opened file("Größe,Sale  Date,X,x,n,n\n");
+  CHECK(file.reader.find("GRO\u0308SSE") == 0);
+  CHECK(file.reader.find("sale_date ") == 1);
+  CHECK(file.reader.find("X") == 2);
+  CHECK(file.reader.find("x") == 3);
+  CHECK_ERROR(Error, "line 1: columns 5 and 6 are both named 'n'", file.reader.find("n"));
+  CHECK_ERROR(Error, "no column 'y' among 'Größe', ", file.reader.require("y"));
+}
+
+TEST_CASE("a header of numbers") {
+  const Expected logits{{}, true};
+  CHECK_FALSE(Opened("-inf,1\n2,3\n", {}, logits).reader.has_header());
+  CHECK(Opened(",0,1\n0,2,3\n", {}, logits).reader.has_header());
+  CHECK_ERROR(Error, "could be a header or data", Opened("0,1\n2,3\n", {}, logits));
+  CHECK(Opened("2023,2024,y\n1,2,3\n", {}, {{"y"}}).reader.has_header());
+  CHECK_ERROR(Error, "expected a header", Opened("1,2\n2,3\n", {}, {{"2"}}));
+}
+
+TEST_CASE("limits of size stop the reading") {
+  CHECK_ERROR(Error, "line 1: the row passes the limit of 500000 cells",
+              Opened(std::string(limits::row_cells + 1, ',')));
+  std::size_t given = 0;
+  Records endless("t.csv", ',', "\"", [&](std::string& text) {
+    text.append(1 << 16, 'x');
+    return (given += 1 << 16) < 2 * limits::row_bytes;
+  });
+  CHECK_ERROR(Error, "line 1, column 1: the row passes the limit of 16 MiB", endless.next());
+  CHECK(given <= limits::row_bytes + (1 << 16));
+  CHECK_ERROR(Error, "passes the limit of 1 MiB in memory",
+              Opened("a,b\n" + repeated("1,2\n", 10'000)).reader.rest(1 << 20));
+}
+
+TEST_CASE("text stays text in a spreadsheet, and numbers stay numbers") {
+  CsvWriter csv;
+  for (const char* cell : {"=1+1", "@a", "-1+2", "+a,b", "-1", "+2.5e3", "-5%", "-", "a\"b"}) {
+    csv.text(cell);
+  }
+  csv.number(-1.0 / 3).end_row();
+  CHECK(csv.take() == "'=1+1,'@a,'-1+2,\"'+a,b\",-1,+2.5e3,-5%,-,\"a\"\"b\",-0.333333\n");
+}
