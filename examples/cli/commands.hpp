@@ -10,6 +10,9 @@
 namespace cli {
 
 void add_demo(CLI::App& program);
+void add_fit(CLI::App& program);
+void add_predict(CLI::App& program);
+void add_score(CLI::App& program);
 void add_verify(CLI::App& program);
 void add_tables(CLI::App& reproduce);
 void add_shift(CLI::App& reproduce);

@@ -14,6 +14,9 @@ int main(int argc, char** argv) {
                 : CLI::FailureMessage::simple(app, error);
   });
   cli::add_demo(program);
+  cli::add_fit(program);
+  cli::add_predict(program);
+  cli::add_score(program);
   cli::add_verify(program);
   CLI::App& reproduce = *program.add_subcommand("reproduce", "Run a published experiment");
   reproduce.require_subcommand(1);

@@ -1,0 +1,147 @@
+// `possibility fit`: from a table to a measured, stored model.
+
+#include "table/flags.hpp"
+#include "table/streams.hpp"
+#include "table/summary.hpp"
+
+namespace cli::table::fit {
+
+inline constexpr std::array<std::string_view, 2> task_names{"classification", "regression"};
+
+struct Options {
+  std::string file;
+  std::string out;
+  std::string report;
+  Choices choices;
+  ReadOptions reading;
+  std::optional<Index> epochs;
+  std::uint64_t seed = 0;
+  bool json = false;
+};
+
+struct Fitted {
+  Schema schema;
+  Model model;
+  std::size_t rows;
+};
+
+using OnStep = std::function<void(const possibility::nn::Progress&)>;
+
+/// Both the encoding and the network learn from `rows` alone.
+Fitted fit_rows(const Options& options, const TrainingTable& table, const Selection& rows,
+                const OnStep& on_step) {
+  const Schema schema = learn_encoding(table.outline, table.block, rows);
+  const Matrix inputs = encode_rows(Encoder(schema), table.block, rows).inputs;
+  Eigen::VectorXd targets(inputs.rows());
+  for (Index i = 0; i < targets.size(); ++i) targets[i] = table.answers[rows[i]];
+  if (schema.classifies()) {
+    possibility::Classifier model(
+        {.epochs = options.epochs, .seed = options.seed, .on_step = on_step});
+    model.fit(inputs, Eigen::VectorXi(targets.cast<int>()));
+    return {schema, std::move(model), rows.size()};
+  }
+  possibility::Regressor model(
+      {.epochs = options.epochs, .seed = options.seed, .on_step = on_step});
+  model.fit(inputs, targets);
+  return {schema, std::move(model), rows.size()};
+}
+
+/// Measures a model for each fold, and returns the one to keep.
+Fitted fit_and_measure(const Options& options, const TrainingTable& table, Trial& trial,
+                       Trial& baseline) {
+  const std::vector<Fold> folds = make_folds(table, options.seed);
+  const bool refit = table.answers.size() < large_table;
+  const std::size_t fits = folds.size() + (refit ? 1 : 0);
+  ProgressMeter meter;
+  std::size_t done = 0;
+  std::string stage;
+  const OnStep on_step = [&](const possibility::nn::Progress& progress) {
+    const double part = static_cast<double>(progress.step) / static_cast<double>(progress.steps);
+    meter.update(stage, (static_cast<double>(done) + part) / static_cast<double>(fits));
+  };
+  std::optional<Fitted> fitted;
+  for (; done < fits; ++done) {
+    stage = join("Training model ", done + 1, " of ", fits);
+    const Fold fold = done < folds.size() ? folds[done] : Fold{all_rows(table.block), {}};
+    fitted = fit_rows(options, table, fold.training, on_step);
+    if (fold.held_out.empty()) continue;
+    const Encoded rows = encode_rows(Encoder(fitted->schema), table.block, fold.held_out);
+    trial.add(Predictor(fitted->schema, fitted->model).answer(rows), table, fold.held_out);
+    baseline.add(baseline_answers(table, fold), table, fold.held_out);
+  }
+  meter.line("Trained " + counted(fits, "model"), 1);
+  return std::move(*fitted);
+}
+
+void run(const Options& options) {
+  check_apart(options.out, {options.file});
+  check_apart(options.report, {options.file, options.out});
+  // A path that cannot be written is found before the work is done.
+  for (const std::string& path : {options.out, options.report}) {
+    if (!path.empty()) (void)possibility::io::AtomicFile(path);
+  }
+  Input input(options.file);
+  Reader reader(input.stream(), input.name(), options.reading, {{options.choices.target}},
+                std::cerr);
+  const TrainingTable table(reader, options.choices);
+
+  Trial trial, baseline;
+  const Fitted fitted = fit_and_measure(options, table, trial, baseline);
+  const Schema& schema = fitted.schema;
+  std::visit(
+      [&](const auto& model) { possibility::save_model(options.out, model, schema_text(schema)); },
+      fitted.model);
+
+  Findings findings("fit", "Predicting " + printable(schema.columns[table.target].name),
+                    {.out = "", .json = options.json});
+  Json json{{"task", task_names[schema.classifies() ? 0 : 1]},
+            {"target", schema.columns[table.target].name},
+            {"rows", table.answers.size()},
+            {"rows_in_model", fitted.rows}};
+  json["columns"] = describe_columns(findings, table, schema);
+  json["held_out"] = describe_quality(findings, table, fitted.rows, trial, baseline);
+  if (schema.classifies()) json["held_out"]["classes"] = describe_classes(findings, schema, trial);
+  findings.publish(json);
+  if (options.report.empty()) return;
+  findings.page().plots({schema.classifies() ? reliability_plot(trial) : agreement_plot(trial)});
+  possibility::io::write_file(options.report, findings.page().html());
+}
+
+}  // namespace cli::table::fit
+
+void cli::add_fit(CLI::App& program) {
+  const auto options = std::make_shared<table::fit::Options>();
+  table::Choices& choices = options->choices;
+  CLI::App& command =
+      *program.add_subcommand("fit", "Learn to predict one column of a table from the others");
+  command.add_option("table", options->file, "A CSV file, or - for standard input")
+      ->type_name("FILE")
+      ->required();
+  command.add_option("--target", choices.target, "The column to predict")
+      ->type_name("COLUMN")
+      ->required();
+  command.add_option("--out", options->out, "Where to save the model")
+      ->type_name("FILE")
+      ->required()
+      ->check([](const std::string& path) { return path.empty() ? "expected a file's name" : ""; });
+  command.add_option("--report", options->report, "Also write an HTML report")->type_name("FILE");
+  command.add_flag("--json", options->json, "Print JSON");
+  table::add_choice(
+      command, "--task", table::fit::task_names,
+      [&](std::size_t k) { choices.task = static_cast<table::Task>(k); },
+      "By default it follows from the target's values");
+  table::add_list(command, "--ignore", choices.ignore, "COLUMN", "Leave a column out");
+  table::add_list(command, "--category", choices.categories, "COLUMN",
+                  "Use a column as categories");
+  table::add_list(command, "--number", choices.numbers, "COLUMN", "Use a column as numbers");
+  command.add_option("--epochs", options->epochs, "By default it follows from the table's size")
+      ->check(at_least_one());
+  command.add_option("--seed", options->seed, "For the weights and the choice of held-out rows");
+  table::add_table_flags(command, options->reading);
+  command.footer(
+      "Examples:\n"
+      "  possibility fit houses.csv --target price --out model.safetensors --report report.html\n"
+      "  possibility fit iris.data --no-header --target 5 --out iris.safetensors\n"
+      "  possibility fit survey.csv --target stars --task regression --out stars.safetensors");
+  command.callback([options] { table::fit::run(*options); });
+}

@@ -1,0 +1,154 @@
+// `possibility score`: DAPPr's scores for logits from any runtime.
+
+#include <possibility/io/npy.hpp>
+#include <possibility/loss/scores.hpp>
+
+#include "table/flags.hpp"
+#include "table/streams.hpp"
+
+namespace cli::table::score {
+
+using possibility::Index;
+using Logits = possibility::RowMatrix<double>;
+
+struct Options {
+  std::string file;
+  std::string out;
+  std::vector<std::string> keep;
+  bool probabilities = false;
+  ReadOptions reading;
+};
+
+class Scorer {
+ public:
+  /// Classes have `names` if the file gave them.
+  Scorer(const Options& options, Results& results, Index classes, std::vector<std::string> names)
+      : options_(options), results_(results), names_(std::move(names)) {
+    if (classes < 2 || static_cast<std::size_t>(classes) > limits::row_cells) {
+      throw Error(options.file, "it has ", counted(classes, "column"),
+                  " of logits; expected one for each class, from 2 to ", limits::row_cells);
+    }
+    std::vector<std::string> header{"prediction", "probability", "aleatoric", "epistemic",
+                                    "entropy"};
+    if (!names_.empty()) header.insert(header.begin() + 1, "class");
+    for (Index k = 0; options.probabilities && k < classes; ++k) {
+      header.push_back("probability_" + (names_.empty() ? std::to_string(k) : names_[k]));
+    }
+    results.header(header);
+  }
+
+  /// `sources` are the rows that the logits were read from, if they were text.
+  void write(const Logits& logits, const std::vector<Record>& sources) {
+    const possibility::Scores<double> scores = possibility::dappr_scores(logits);
+    const Record none;
+    for (Index i = 0; i < logits.rows(); ++i) {
+      const int best = scores.predicted[i];
+      CsvWriter& csv = results_.row(sources.empty() ? none : sources[i]).number(best);
+      if (!names_.empty()) csv.text(names_[best]);
+      csv.number(scores.probabilities(i, best), digits).number(scores.aleatoric[i], digits);
+      csv.number(scores.epistemic[i], digits).number(scores.entropy[i], digits);
+      for (Index k = 0; options_.probabilities && k < logits.cols(); ++k) {
+        csv.number(scores.probabilities(i, k), digits);
+      }
+      csv.end_row();
+    }
+    results_.flush();
+  }
+
+ private:
+  static constexpr int digits = 9;
+  const Options& options_;
+  Results& results_;
+  std::vector<std::string> names_;
+};
+
+void score_array(const Options& options, Results& results) {
+  if (!options.keep.empty()) throw Error("--keep", "a .npy file has no columns to copy");
+  const possibility::io::RealArray array = possibility::io::read_real_npy(options.file);
+  if (array.shape.size() != 2) {
+    throw Error(options.file, "it has ", counted(array.shape.size(), "dimension"),
+                "; expected 2, a row for each sample and a column for each class");
+  }
+  const Logits& logits = array.values;
+  for (Index i = 0; i < logits.size(); ++i) {
+    if (logits.data()[i] < std::numeric_limits<double>::infinity()) continue;
+    throw Error(options.file, "the logit at [", i / logits.cols(), ", ", i % logits.cols(), "] is ",
+                logits.data()[i], "; expected a finite value or -inf");
+  }
+  Scorer scorer(options, results, logits.cols(), {});
+  const Index step = 1 + (1 << 16) / logits.cols();
+  for (Index first = 0; first < logits.rows(); first += step) {
+    scorer.write(logits.middleRows(first, std::min(step, logits.rows() - first)), {});
+  }
+}
+
+/// Every named column that is not copied is a class. Without a header, so is every column up to
+/// the first row's last value.
+void score_text(const Options& options, Results& results) {
+  Input input(options.file);
+  Reader reader(input.stream(), input.name(), options.reading, {options.keep, true}, std::cerr);
+  const std::vector<std::size_t>& kept = results.keep(reader, options.keep);
+  std::vector<Quantity> columns;
+  std::vector<std::string> names;
+  for (std::size_t k = 0; k < reader.extent(); ++k) {
+    if (std::find(kept.begin(), kept.end(), k) != kept.end()) continue;
+    const std::string& name = reader.names()[k];
+    if (name.empty()) {
+      reader.note(join("skipped column ", k + 1, ", which has no name"));
+      continue;
+    }
+    columns.push_back({.position = reader.require(name), .required = true, .logit = true});
+    if (reader.has_header()) names.push_back(name);
+  }
+  if (!names.empty()) {
+    reader.note("the classes are " + cite_some(names) + "; --keep sets a column aside");
+  }
+  Scorer scorer(options, results, std::ssize(columns), names);
+  ValueParser parser(reader, columns, "; expected a logit or -inf (--keep sets a column aside)");
+  for (Block block; !(block = parser.parse(reader.block())).rows.empty();) {
+    Logits logits(std::ssize(block.rows), std::ssize(columns));
+    for (Index k = 0; k < logits.cols(); ++k) {
+      const std::vector<double>& values = block.values[columns[k].position];
+      std::copy(values.begin(), values.end(), logits.col(k).begin());
+    }
+    for (const Record& row : block.rows) {
+      if (row.extent() <= reader.extent()) continue;
+      throw Error(reader.at(row, row.extent() - 1), "there is a value past the last class");
+    }
+    scorer.write(logits, block.rows);
+  }
+}
+
+/// A pipe cannot be looked into and then opened again, so it goes by its name alone.
+bool is_array(const std::string& file) {
+  const std::string name = folded(file);
+  return name.ends_with(".npy") || name.ends_with(".npy.gz") ||
+         (std::filesystem::is_regular_file(file) && std::ifstream(file).peek() == 0x93);
+}
+
+void run(const Options& options) {
+  check_apart(options.out, {options.file});
+  Results results(options.out);
+  (is_array(options.file) ? score_array : score_text)(options, results);
+  results.finish();
+}
+
+}  // namespace cli::table::score
+
+void cli::add_score(CLI::App& program) {
+  const auto options = std::make_shared<table::score::Options>();
+  CLI::App& command =
+      *program.add_subcommand("score", "DAPPr's prediction and uncertainties for rows of logits");
+  command
+      .add_option("logits", options->file,
+                  "A row for each sample: .npy of float32 or float64, or CSV; - for standard input")
+      ->type_name("FILE")
+      ->required();
+  table::add_result_flags(command, options->out, options->keep, options->probabilities);
+  table::add_file_flags(command, options->reading);
+  command.footer(
+      "Examples:\n"
+      "  possibility score logits.npy\n"
+      "  possibility score logits.csv --keep id --probabilities --out scores.csv");
+  command.callback([options] { table::score::run(*options); });
+}

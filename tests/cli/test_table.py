@@ -1,0 +1,269 @@
+"""fit, predict and score, end to end, on generated tables."""
+
+import csv
+import io
+import json
+import math
+import os
+import pathlib
+import random
+import re
+import struct
+import subprocess
+import xml.etree.ElementTree as xml
+
+from test_program import InFolder, optimised_only, run
+
+REFERENCE = pathlib.Path(__file__).resolve().parents[1] / "reference"
+PREMIUM = {"Oslo": 0, "Zürich": 60, "New York": 120}
+
+
+def true_price(area, city):
+    return 0.1 * area + PREMIUM.get(city, 0)
+
+
+def houses(count, seed=0):
+    """A header and rows. The price has noise of deviation 5. The age is irrelevant, skewed and
+    has gaps, and one city is rare."""
+    rng = random.Random(seed)
+    rows = [["id", "area", "city", "listed", "age", "price"]]
+    for i in range(count):
+        area, city = rng.randrange(1000, 20000) / 10, rng.choice(list(PREMIUM))
+        listed = f"2024-{rng.randint(1, 12):02}-{rng.randint(1, 28):02}"
+        age = "" if i % 7 == 3 else round(rng.lognormvariate(2, 1.5))
+        city = "Bern" if i == 5 else city
+        price = round(true_price(area, city) + rng.gauss(0, 5), 2)
+        rows.append([f"h{i}", area, city, listed, age, price])
+    return rows
+
+
+def as_csv(rows, **dialect):
+    text = io.StringIO()
+    csv.writer(text, **{"lineterminator": "\n", **dialect}).writerows(rows)
+    return text.getvalue()
+
+
+def as_german_excel(rows):
+    def cell(value):
+        if isinstance(value, float):
+            return f"{value:,}".translate(str.maketrans(",.", ".,"))
+        return re.sub(r"(\d{4})-(\d\d)-(\d\d)", r"\3.\2.\1", str(value)) or "#N/A"
+
+    table = [["Häuser"], [], *([cell(value) for value in row] for row in rows)]
+    return as_csv(table, delimiter=";", lineterminator="\r\n")
+
+
+def parsed(text):
+    return list(csv.DictReader(io.StringIO(text)))
+
+
+class Tables(InFolder):
+    def write(self, name, content):
+        content = as_csv(content) if isinstance(content, list) else content
+        path = self.folder / name
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return path
+
+    def fit(self, table, *flags, target="price", epochs=1, status=0):
+        self.model = self.folder / "model.safetensors"
+        fixed = ["--target", target, "--out", self.model, "--epochs", epochs]
+        return run("fit", self.write("table.csv", table), *fixed, *flags, status=status)
+
+    def predict(self, table, *flags, status=0):
+        return run("predict", self.model, self.write("new.csv", table), *flags, status=status)
+
+
+class Fit(Tables):
+    @optimised_only
+    def test_regression_learns_and_its_intervals_cover(self):
+        result = json.loads(self.fit(houses(600), "--json", epochs=60).stdout)
+        kinds = [column["used_as"] for column in result["columns"]]
+        self.assertEqual(kinds, ["ignored", "number", "category", "date", "number", "target"])
+        self.assertEqual((result["rows_in_model"], result["held_out"]["rows"]), (600, 600))
+        self.assertLess(result["held_out"]["model"]["rmse"], 8)
+        self.assertGreater(result["held_out"]["baseline"]["rmse"], 60)
+        new = houses(1000, seed=1)
+        answers = parsed(self.predict(new, "--keep", "price").stdout)
+        inside = [float(a["lower"]) <= float(a["price"]) <= float(a["upper"]) for a in answers]
+        self.assertTrue(900 < sum(inside) < 995, sum(inside))
+        self.assertLess(sum(a["abstain"] == "1" for a in answers), 100)
+
+    @optimised_only
+    def test_quality_is_measured_on_unseen_rows(self):
+        rng = random.Random(2)
+        noise = [[*(rng.random() for _ in range(20)), rng.choice("ab")] for _ in range(200)]
+        table = [[*(f"x{k}" for k in range(20)), "y"], *noise]
+        result = json.loads(self.fit(table, "--json", target="y", epochs=200).stdout)
+        self.assertLess(result["held_out"]["model"]["accuracy"], 0.62)
+
+    @optimised_only
+    def test_a_large_table_is_fitted_once(self):
+        table = [["x", "y"], *([i % 97, i % 97 // 50] for i in range(20_000))]
+        result = json.loads(self.fit(table, "--json", target="y").stdout)
+        self.assertEqual((result["rows_in_model"], result["held_out"]["rows"]), (18_000, 2_000))
+        answers = parsed(self.predict(table, "--keep", "y").stdout)
+        self.assertEqual(len(answers), 20_000)
+        self.assertGreater(sum(a["prediction"] == a["y"] for a in answers), 19_000)
+
+    def test_the_smallest_table(self):
+        rows = houses(10)
+        result = json.loads(self.fit(rows, "--json", "--report", self.folder / "r.html").stdout)
+        self.assertEqual((result["task"], result["held_out"]["rows"]), ("regression", 10))
+        self.assertIn("<svg", (self.folder / "r.html").read_text())
+        for answer in parsed(self.predict(rows).stdout):
+            self.assertLess(float(answer["lower"]), float(answer["upper"]))
+
+    @optimised_only
+    def test_labels_come_back_as_written_and_stay_text(self):
+        labels = ["-1", "=1+1", "<b>,</b>"]
+        table = [["<i>", "y"], *([10 * (i % 3) + i / 50, labels[i % 3]] for i in range(45))]
+        table += [[7, "once"], [8, "?"]]
+        done = self.fit(table, "--report", self.folder / "r.html", target="y", epochs=60)
+        self.assertIn("left out 1 row with no target, starting on line 48", done.stderr)
+        self.assertIn("too few to learn well: 'once'", done.stderr)
+        html = (self.folder / "r.html").read_text()
+        self.assertNotRegex(html, "<[bi]>")
+        self.assertIn("&#60;b&#62;", html)
+        xml.fromstring(re.search(r"^<svg.*</svg>$", html, re.MULTILINE)[0])
+        new = "<i>,note\n0.4,@a\n10.4,b\n20.4,c\n"
+        answers = parsed(self.predict(new, "--probabilities", "--keep", "note").stdout)
+        self.assertEqual([a["prediction"] for a in answers], ["-1", "'=1+1", "<b>,</b>"])
+        self.assertEqual(answers[0]["note"], "'@a")
+        self.assertEqual(answers[0]["probability"], answers[0]["probability_-1"])
+        shares = [float(answers[0][f"probability_{label}"]) for label in [*labels, "once"]]
+        self.assertAlmostEqual(sum(shares), 1, places=4)
+
+    @optimised_only
+    def test_a_spreadsheet_file_gives_the_same_result(self):
+        rows = houses(40)
+        clean = self.fit(rows).stdout, self.predict(rows).stdout
+        german = as_german_excel(rows)
+        for table, flags in (
+            (german.encode("utf-16"), []),
+            (german.encode("cp1252"), ["--encoding", "windows-1252"]),
+        ):
+            self.assertEqual(self.predict(table, *flags).stdout, clean[1])
+        self.assertEqual(self.predict([row[4:0:-1] for row in rows]).stdout, clean[1])
+        self.assertEqual(self.predict(rows[1:], "--no-header").stdout, clean[1])
+        self.assertEqual((self.fit(german).stdout, self.predict(rows).stdout), clean)
+        self.fit(rows[1:], "--no-header", target="6")
+        self.assertEqual(self.predict([row[:5] for row in rows[1:]]).stdout, clean[1])
+        self.fit(rows, "--seed", 1)
+        self.assertNotEqual(self.predict(rows).stdout, clean[1])
+
+    def test_mistakes_are_named_and_write_nothing(self):
+        rows = houses(40)
+        for flags, message in (
+            (["--ignore", "colour"], "line 1: there is no column 'colour' among 'id', 'area'"),
+            (["--number", "city"], "line 2, column 3 (city): "),
+            (["--report", self.folder / "table.csv"], "this command also uses that file"),
+            (["--report", self.folder / "absent" / "r.html"], "No such file"),
+        ):
+            with self.subTest(message):
+                self.assertIn(message, self.fit(rows, *flags, status=1).stderr)
+        self.fit(rows, "--task", "guess", status=2)
+        self.fit(rows, epochs=0, status=2)
+        self.assertEqual([path.name for path in self.folder.iterdir()], ["table.csv"])
+
+
+class StoredModel(Tables):
+    """The file was written by `fit` from houses(600), and must go on giving these answers."""
+
+    HEADER = "area,city,listed,age\n"
+
+    def setUp(self):
+        super().setUp()
+        self.model = REFERENCE / "table-1.safetensors"
+
+    def test_version_1_predicts(self):
+        stored = {
+            "500,Oslo,2024-03-14,30": (52.492, 37.971, 67.013),
+            "1500,Zürich,2024-10-02,": (205.194, 191.837, 218.552),
+            "900,Bern,2024-06-01,2": (144.31, -7.33, 295.951),
+        }
+        answers = parsed(self.predict(self.HEADER + "\n".join(stored)).stdout)
+        for answer, (row, values) in zip(answers, stored.items(), strict=True):
+            area, city, *_ = row.split(",")
+            truth = true_price(float(area), city)
+            self.assertTrue(float(answer["lower"]) < truth < float(answer["upper"]))
+            for name, value in zip(("prediction", "lower", "upper"), values, strict=True):
+                self.assertAlmostEqual(float(answer[name]), value, delta=0.05)
+
+    def test_unfamiliar_rows_are_uncertain(self):
+        cases = {
+            "500,Oslo,2024-03-14,30": "",
+            "3500,Oslo,2024-03-14,30": "area is out of range",
+            "500,Paris,2024-03-14,30": "city is a category never seen",
+            ",Oslo,2024-03-14,30": "area was never missing in training",
+            "50000,Oslo,2024-03-14,30": "area is far out of range",
+            "-1e308,Oslo,2024-03-14,30": "area is far out of range",
+        }
+        done = self.predict(self.HEADER + "\n".join(cases))
+        self.assertIn("abstained on 5 of 6 rows", done.stderr)
+        usual, *others = answers = parsed(done.stdout)
+        self.assertEqual([answer["reason"] for answer in answers], list(cases.values()))
+        for answer in others:
+            self.assertEqual(answer["abstain"], "1")
+            self.assertTrue(10 * float(usual["epistemic"]) < float(answer["epistemic"]) < math.inf)
+        # The second is left to the model. The rest add the price's own deviation, which is 72.
+        widths = [float(answer["upper"]) - float(answer["lower"]) for answer in answers]
+        self.assertGreater(widths[1], 2 * widths[0])
+        self.assertGreater(min(widths[2:]), 2 * 1.96 * 72)
+
+    def test_a_pipe_gives_the_same_result(self):
+        rows = as_csv(houses(20))
+        command = [os.environ["POSSIBILITY"], "predict", self.model, "-"]
+        piped = subprocess.run(command, input=rows.encode(), capture_output=True, check=True)
+        self.assertEqual(piped.stdout.decode(), self.predict(rows).stdout)
+
+    def test_a_failure_leaves_the_old_output(self):
+        out = self.write("out.csv", "old")
+        table = self.HEADER + "500,Oslo,2024-03-14,30\nbig,Oslo,2024-03-14,30\n"
+        done = self.predict(table, "--out", out, status=1)
+        self.assertIn("new.csv: line 3, column 1 (area): 'big' is not a finite number", done.stderr)
+        self.assertEqual(out.read_text(), "old")
+        self.predict(table, "--out", out, "--missing", "big")
+        self.assertEqual(len(parsed(out.read_text())), 2)
+
+
+class Score(Tables):
+    LOGITS = [[9.0, -4.0, -5.0], [-3.0, -2.0, -math.inf]]
+
+    def npy(self, code, rows, shape):
+        size = struct.calcsize(code)
+        header = f"{{'descr': '<f{size}', 'fortran_order': False, 'shape': {shape}, }}\n".encode()
+        values = b"".join(struct.pack(f"<{len(row)}{code}", *row) for row in rows)
+        return self.write("z", b"\x93NUMPY\1\0" + struct.pack("<H", len(header)) + header + values)
+
+    def test_scores_follow_the_formulas(self):
+        printed = run("score", self.write("z.csv", self.LOGITS), "--probabilities").stdout
+        for logits, answer in zip(self.LOGITS, parsed(printed), strict=True):
+            alpha = [math.log1p(math.exp(z)) + 1 for z in logits]
+            p = [a / sum(alpha) for a in alpha]
+            expected = {
+                "prediction": p.index(max(p)),
+                "probability": max(p),
+                "aleatoric": 1 - max(p),
+                "epistemic": 3 / sum(alpha),
+                "entropy": -sum(q * math.log(q) for q in p),
+                "probability_2": p[2],
+            }
+            for name, value in expected.items():
+                self.assertAlmostEqual(float(answer[name]), value, places=7)
+        for code in "fd":
+            array = self.npy(code, self.LOGITS, (2, 3))
+            self.assertEqual(run("score", array, "--probabilities").stdout, printed)
+
+    def test_a_header_names_the_classes(self):
+        table = self.write("z.csv", ";id;cat;dog\n0;a7;0,5;2,5\n")
+        answer = parsed(run("score", table, "--keep", "id").stdout)[0]
+        self.assertEqual((answer["id"], answer["prediction"], answer["class"]), ("a7", "1", "dog"))
+
+    def test_bad_logits_are_named(self):
+        def refusal(path):
+            return run("score", path, status=1).stderr
+
+        self.assertIn("line 2, column 2: 'nan'", refusal(self.write("z.csv", "1,2\n3,nan\n")))
+        self.assertIn("1 column of logits", refusal(self.write("z.csv", "1\n2\n")))
+        self.assertIn("[1, 0] is inf", refusal(self.npy("f", [[1, 2], [math.inf, 0]], (2, 2))))
+        self.assertIn("1 dimension; expected 2", refusal(self.npy("f", [[1, 2]], (2,))))
