@@ -5,6 +5,7 @@
 #include <possibility/cut.hpp>
 #include <possibility/divergence.hpp>
 #include <possibility/event.hpp>
+#include <possibility/io/file.hpp>
 
 #include "report/plot.hpp"
 
@@ -99,7 +100,7 @@ int main(int argc, char** argv) {
   files["divergence"] = divergence.plot().svg();
 
   for (const auto& [name, svg] : files) {
-    if (argc > 1) report::save(std::filesystem::path(argv[1]) / (name + ".svg"), svg);
+    if (argc > 1) ps::io::write_file(std::filesystem::path(argv[1]) / (name + ".svg"), svg);
   }
   const double peak = both.function.mode();
   const Eigen::Vector4d errors(rate(range.upper) - 0.3, beyond - rate(5),

@@ -4,7 +4,7 @@
 //
 //     report::Page page("MNIST");
 //     page.heading("Results").table({{"method", "accuracy"}, {"DAPPr", "99.26"}}).plots({plot});
-//     report::save("mnist.html", page.html());
+//     possibility::io::write_file("mnist.html", page.html());
 
 #include "plot.hpp"
 

@@ -4,7 +4,7 @@
 //
 //     report::Plot plot("Loss", {.label = "epoch"}, {.label = "loss", .log = true});
 //     plot.line(epochs, losses, {.label = "training"});
-//     report::save("loss.svg", plot.svg());
+//     possibility::io::write_file("loss.svg", plot.svg());
 
 #include "axis.hpp"
 

@@ -1,9 +1,7 @@
 #pragma once
 
-// What plots and pages share: escaping, numbers as text, and saving.
+// What plots and pages share: escaping, and numbers as text.
 
-#include <filesystem>
-#include <fstream>
 #include <iomanip>
 #include <locale>
 #include <sstream>
@@ -38,14 +36,6 @@ std::string join(const Parts&... parts) {
 
 inline std::string fixed(double value, int decimals) {
   return join(std::fixed, std::setprecision(decimals), value);
-}
-
-/// Writes `content` to `path`, and makes its folder if need be. Throws `std::runtime_error`.
-inline void save(const std::filesystem::path& path, std::string_view content) {
-  if (path.has_parent_path()) std::filesystem::create_directories(path.parent_path());
-  std::ofstream file(path, std::ios::binary);
-  file << content << std::flush;
-  if (!file) throw std::runtime_error(path.string() + ": cannot be written");
 }
 
 }  // namespace report

@@ -78,11 +78,3 @@ TEST_CASE("tables are aligned by characters, and must be rectangular") {
         "| a     | b    |\n|-------|------|\n| 1 ± 2 | 0.13 |\n");
   CHECK_THROWS_AS(report::Page("").table({{"a", "b"}, {"1"}}), std::invalid_argument);
 }
-
-TEST_CASE("saving makes the folder, and says when it fails") {
-  const auto folder = std::filesystem::current_path() / "report_test";
-  report::save(folder / "new" / "a.svg", "12345");
-  CHECK(std::filesystem::file_size(folder / "new" / "a.svg") == 5);
-  CHECK_THROWS_AS(report::save(folder / "new", ""), std::runtime_error);
-  std::filesystem::remove_all(folder);
-}

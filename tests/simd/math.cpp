@@ -45,9 +45,6 @@ TEST_CASE_TEMPLATE("vector functions keep their relative error", T, float, doubl
             "log1p near 0", [](P x) { return simd::log_one_plus(x); },
             [](L x) { return std::log1p(x); }, -0.99, 2) < bound);
   CHECK(worst_error<T>(
-            "x - log1p", [](P x) { return simd::log_near_one(x, x + T(1)).shortfall; },
-            [](L x) { return x - std::log1p(x); }, -7, 2, power) < 2 * bound);
-  CHECK(worst_error<T>(
             "softplus", [](P x) { return simd::softplus(x).value; },
             [](L x) { return std::log1p(std::exp(x)); }, -range, 20) < bound);
   CHECK(worst_error<T>(

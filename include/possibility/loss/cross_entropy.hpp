@@ -29,7 +29,7 @@ struct CrossEntropyHard : Softmax<T> {
                                        const simd::Anchored<T>& label, P scale) {
     const P own = label.element[0], total = sums[0] + own, unit = scale / total;
     // When the label is the peak, the total less 1 is the others' sum, however small.
-    const P log_total = simd::log_near_one(sums[0] + (own - T(1)), total).log;
+    const P log_total = simd::log_near_one(sums[0] + (own - T(1)), total);
     return {
         .shared = {unit}, .results = {log_total - label.logit}, .anchor_slope = -sums[0] * unit};
   }

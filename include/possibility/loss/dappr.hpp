@@ -122,10 +122,10 @@ struct DapprSoft : SoftplusEvidence<T> {
     const P gap = simd::mul_add(-alpha, label_share, target.y);
     const P label_unit = per_alpha * per_label_share, rest_unit = per_alpha * per_rest_share;
     const P label_log =
-        simd::log_near_one(gap * label_unit, simd::mul_add(target.y, label_unit, floor)).log;
+        simd::log_near_one(gap * label_unit, simd::mul_add(target.y, label_unit, floor));
     // This one is also the gradient in alpha.
     const P rest_log =
-        simd::log_near_one(-gap * rest_unit, simd::at_least(rest, floor) * rest_unit).log;
+        simd::log_near_one(-gap * rest_unit, simd::at_least(rest, floor) * rest_unit);
 
     const P wrong = target.complement * alpha, weighted = wrong * lambda;
     const P common = simd::mul_add(rest, rest_log, weighted * wrong);

@@ -182,27 +182,20 @@ inline Pack<T> log_positive(Pack<T> x) {
   return AtanhSeries<T>(split.mantissa - T(1)).log(split.exponent);
 }
 
-template <KernelScalar T>
-struct LogNearOne {
-  Pack<T> log;        ///< log(1 + x)
-  Pack<T> shortfall;  ///< x - log(1 + x), which is never negative
-};
-
-/// Both to full relative accuracy, for x > -1. The caller supplies `sum` = 1 + x, a normal
+/// log(1 + x) to full relative accuracy, for x > -1. The caller supplies `sum` = 1 + x, a normal
 /// number, because near x = -1 it usually has a better way to that than adding.
 template <KernelScalar T>
-POSSIBILITY_DISSOLVE inline LogNearOne<T> log_near_one(Pack<T> x, Pack<T> sum) {
+POSSIBILITY_DISSOLVE inline Pack<T> log_near_one(Pack<T> x, Pack<T> sum) {
   Binade<T> split(sum);
   const Mask<T> near = split.exponent == Pack<T>(T(0));
   AtanhSeries<T> series(select(near, x, split.mantissa - T(1)));
-  const Pack<T> log = series.log(split.exponent);
-  return {log, select(near, x * series.s - series.tail, x - log)};
+  return series.log(split.exponent);
 }
 
 /// log(1 + x) for a finite x > -1.
 template <KernelScalar T>
 inline Pack<T> log_one_plus(Pack<T> x) {
-  return log_near_one(x, x + T(1)).log;
+  return log_near_one(x, x + T(1));
 }
 
 template <KernelScalar T>
