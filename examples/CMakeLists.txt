@@ -7,6 +7,8 @@ if(POSSIBILITY_BUILD_TESTS)
     target_link_libraries(example_${name} PRIVATE possibility_all)
     add_test(NAME example_${name} COMMAND example_${name})
   endforeach()
+  set_tests_properties(example_classifier PROPERTIES FIXTURES_SETUP saved_model)
+  set_tests_properties(example_service PROPERTIES FIXTURES_REQUIRED saved_model)
 endif()
 
 if(POSSIBILITY_BUILD_PROGRAM)

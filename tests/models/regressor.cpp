@@ -112,7 +112,8 @@ TEST_CASE("held-out rows stop the regressor from learning noise") {
   const auto score = [&](double fraction) {
     const auto x = testing::uniform_matrix<float>(260, 8, -1, 1, random);
     const auto y = testing::uniform_matrix<float>(260, 1, -1, 1, random);
-    ps::Regressor model({.hidden = {32}, .epochs = 100, .validation_fraction = fraction});
+    ps::Regressor model(
+        {.hidden = {32}, .epochs = 100, .validation_fraction = fraction, .projected = false});
     model.fit(x.topRows(60), y.topRows(60));
     return ps::negative_log_likelihood(model.predict(x.bottomRows(200)), y.bottomRows(200));
   };
@@ -141,4 +142,47 @@ TEST_CASE("the regressor refuses bad data and options, and is then unchanged") {
   CHECK(model.predict(table.x).mean() == before);
   table.x(3, 2) = testing::inf;
   CHECK_ERROR(std::domain_error, "inputs[3, 2] is inf", model.predict(table.x));
+}
+
+TEST_CASE("projection raises the doubt in a gap and beyond the data, and leaves the mean") {
+  Eigen::ArrayXd x = Eigen::ArrayXd::LinSpaced(400, -1, 1);
+  x += 0.5 * x.sign();
+  std::mt19937_64 random(9);
+  const Eigen::ArrayXd y =
+      (3 * x).sin() + testing::uniform_matrix<double>(400, 1, -0.1, 0.1, random).array();
+  ps::RegressorOptions options{.hidden = {16}, .epochs = 200, .learning_rate = 0.03};
+  const Eigen::Vector4d at(1, 0, 1.8, 1e300);
+  ps::Regressor::Workspace workspace;
+  const ps::Estimates e = ps::Regressor(options).fit(x, y).predict(at, workspace);
+  CHECK((e.abstain == Eigen::Array4<bool>(false, true, true, true)).all());
+  CHECK(e.epistemic_variance.bottomRows(3).minCoeff() > 20 * e.epistemic_variance(0));
+  for (Index i = 0; i < 2; ++i)
+    CHECK(ps::Interval<double>{e.lower(i), e.upper(i)}.contains(std::sin(3 * at[i])));
+  options.projected = false;
+  const ps::Estimates& plain = ps::Regressor(options).fit(x, y).predict(at, workspace);
+  CHECK(plain.mean == e.mean);
+  CHECK(plain.aleatoric_variance == e.aleatoric_variance);
+  CHECK_FALSE(plain.abstain.any());
+}
+
+TEST_CASE("intervals are widened to their coverage where the head is too sure") {
+  // Skewed noise with a long tail, for a head that takes it to be normal.
+  const auto draw = [](Index rows, std::uint64_t seed) {
+    std::mt19937_64 random(seed);
+    Eigen::MatrixXd table = testing::uniform_matrix<double>(rows, 2, 0, 1, random);
+    table.col(1) = table.col(0).array() - table.col(1).array().log();
+    return table;
+  };
+  const Eigen::MatrixXd test = draw(4000, 0);
+  for (const Index rows : {500, 2000}) {  // Calibrated in folds, and on the held-out rows.
+    const Eigen::MatrixXd train = draw(rows, rows);
+    ps::Regressor model({.loss = ps::RegressionLoss::gaussian,
+                         .hidden = {4},
+                         .epochs = 8,
+                         .learning_rate = 0.05,
+                         .validation_fraction = 0.3,
+                         .coverage = 0.99});
+    const ps::Predictions p = model.fit(train.col(0), train.col(1)).predict(test.col(0));
+    CHECK(ps::interval_coverage(p, test.col(1), 0.99) > 0.98);  // The normal's own covers 0.972.
+  }
 }

@@ -1,0 +1,123 @@
+#include <possibility/models/file.hpp>
+
+#include "samples.hpp"
+#include "support/files.hpp"
+#include "support/reference.hpp"
+
+namespace {
+
+const std::filesystem::path stored = POSSIBILITY_TEST_DIR "/reference";
+
+/// A copy of a model file with a changed description, and a checksum that fits it.
+void rewrite(const std::filesystem::path& from, const std::filesystem::path& to,
+             const char* pointer, const nlohmann::json& value) {
+  ps::io::SafetensorsReader old(from);
+  ps::io::SafetensorsWriter file;
+  file.metadata = old.metadata();
+  for (const auto& [name, entry] : old.entries())
+    file.add(name, entry.shape, old.read<double>(name, entry.shape));
+  nlohmann::json description = nlohmann::json::parse(file.metadata["possibility.model"]);
+  description[nlohmann::json::json_pointer(pointer)] = value;
+  file.metadata["possibility.model"] = description.dump();
+  file.seal();
+  file.save(to);
+}
+
+}  // namespace
+
+TEST_CASE_FIXTURE(testing::Scratch, "models come back with the same answers") {
+  namespace nn = ps::nn;
+  const auto path = folder / "model.safetensors";
+  const testing::Blobs data(90, 1);
+  const ps::RowMatrix<double> images = testing::normal_matrix(90, 36, 2);
+  const nn::Network<float> network(
+      {6, 6, 1}, {nn::conv(4, 3, {.stride = 2, .padding = 1, .bias = false}).named("stem"),
+                  nn::batch_norm(), nn::residual({nn::conv(4, 1), nn::relu()}), nn::max_pool(2),
+                  nn::dropout(0.5), nn::dense(3)});
+  const auto same_classes = [&](const ps::Classifier& model, const ps::RowMatrix<double>& x) {
+    ps::save_model(path, model, "größe");
+    CHECK(ps::load_model(path).notes == "größe");
+    const ps::Classification before = model.predict(3 * x),
+                             after = ps::load_model<ps::Classifier>(path).predict(3 * x);
+    CHECK(after.probabilities == before.probabilities);
+    CHECK(after.evidence == before.evidence);
+    CHECK(after.plausible == before.plausible);
+    CHECK((after.abstain == before.abstain).all());
+  };
+  same_classes(ps::Classifier(testing::small_classifier()).fit(data.x, data.labels), data.x);
+  same_classes(
+      ps::Classifier::calibrated(network, images, data.labels, images.topRows(5),
+                                 data.labels.head(5), {.loss = ps::ClassificationLoss::dappr}),
+      images);
+  nn::Network<float> bare(network.input(), network.layers(), 7);
+  ps::io::load_weights(path, bare);
+  CHECK(bare.predict(images) == network.predict(images));
+  CHECK_ERROR(ps::io::FileError, "it holds a classifier", ps::load_model<ps::Regressor>(path));
+
+  for (const bool projected : {true, false}) {
+    ps::Regressor model({.loss = ps::RegressionLoss::evidential,
+                         .hidden = {4},
+                         .epochs = 2,
+                         .projected = projected,
+                         .coverage = 0.8});
+    ps::save_model(path, model.fit(data.x, images.leftCols(2)));
+    ps::Regressor::Workspace before, after;
+    CHECK(ps::load_model<ps::Regressor>(path).predict(3 * data.x, after).upper ==
+          model.predict(3 * data.x, before).upper);
+    CHECK((after.results.abstain == before.results.abstain).all());
+    const std::string bytes = testing::contents(path);
+    CHECK_ERROR(std::domain_error, "not UTF-8", ps::save_model(path, model, "\xff"));
+    CHECK(testing::contents(path) == bytes);
+  }
+}
+
+TEST_CASE("model files of version 1 give the answers that they gave when written") {
+  const nlohmann::json wanted = testing::reference("models-1.json");
+  const Eigen::MatrixXd rows{{2, 0}, {-1, 0.5}, {4, 4}};
+  const auto c = ps::load_model<ps::Classifier>(stored / "classifier-1.safetensors").predict(rows);
+  ps::Regressor::Workspace workspace;
+  const auto& e =
+      ps::load_model<ps::Regressor>(stored / "regressor-1.safetensors").predict(rows, workspace);
+  for (Index i = 0; i < 3; ++i) {
+    const std::array<double, 7> found{c.probabilities(i, 0),
+                                      c.epistemic[i],
+                                      c.abstain[i] ? 1.0 : 0.0,
+                                      e.mean(i),
+                                      e.upper(i),
+                                      e.epistemic_variance(i),
+                                      e.abstain[i] ? 1.0 : 0.0};
+    for (std::size_t k = 0; k < found.size(); ++k)
+      CHECK(testing::relative_error(found[k], wanted[i][k], 1e-3) < 1e-3);
+  }
+}
+
+TEST_CASE_FIXTURE(testing::Scratch, "a model file that is cut or changed anywhere is refused") {
+  const std::string bytes = testing::contents(stored / "regressor-1.safetensors");
+  for (std::size_t at = 0; at < bytes.size(); at += at < 4000 ? 41 : 997) {
+    std::string changed = bytes;
+    changed[at] ^= 4;
+    CHECK_THROWS_AS(ps::load_model(write("cut", bytes.substr(0, at))), ps::io::FileError);
+    CHECK_THROWS_AS(ps::load_model(write("changed", changed)), ps::io::FileError);
+  }
+  CHECK_ERROR(ps::io::FileError, "not a model file", ps::load_model(stored / "small.safetensors"));
+}
+
+TEST_CASE_FIXTURE(testing::Scratch, "a description is checked before anything is built from it") {
+  const auto refusal = [&](const char* pointer, const nlohmann::json& value) {
+    rewrite(stored / "classifier-1.safetensors", folder / "other", pointer, value);
+    return ps::load_model(folder / "other");
+  };
+  using Error = ps::io::FileError;
+  const nlohmann::json relu{{"kind", "relu"}};
+  CHECK_NOTHROW(refusal("/version", 1));
+  CHECK_ERROR(Error, "version is 2; this release reads up to 1", refusal("/version", 2));
+  CHECK_ERROR(Error, "\"gelu\" is unknown", refusal("/network/layers/1/kind", "gelu"));
+  CHECK_ERROR(Error, "has the shape [8,2]", refusal("/network/layers/0/outputs", 16'000'000));
+  CHECK_ERROR(Error, "expected at most 2^31",
+              refusal("/network/input", {1 << 24, 1 << 24, 1 << 24}));
+  CHECK_ERROR(Error, "limit of 2000 layers",
+              refusal("/network/layers", nlohmann::json(2001, relu)));
+  CHECK_ERROR(Error, "novelty.centre has the shape", refusal("/features/ramps", 1 << 24));
+  CHECK_ERROR(Error, "the layer is 9", refusal("/features/layers/0", 9));
+  CHECK_ERROR(Error, "description is damaged", refusal("/features", 3));
+}
