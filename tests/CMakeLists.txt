@@ -32,19 +32,21 @@ possibility_test(loss loss)
 possibility_test(nn nn)
 possibility_test(report report)
 possibility_test(regression regression possibility::special)
+possibility_test(models models possibility::special)
 possibility_test(io io)
 possibility_test(metrics metrics)
 
 # Unoptimised, the vector kernels would make these take minutes.
-foreach(name loss nn)
+foreach(name loss nn models)
   target_compile_options(test_${name} PRIVATE $<$<CONFIG:Debug>:-O1>)
 endforeach()
 
 if(POSSIBILITY_BUILD_PROGRAM)
   find_package(CURL REQUIRED)
+  find_package(LibArchive REQUIRED)
   find_package(OpenSSL REQUIRED COMPONENTS Crypto)
   find_package(Python3 REQUIRED COMPONENTS Interpreter)
-  possibility_test(cli cli possibility::special CURL::libcurl OpenSSL::Crypto)
+  possibility_test(cli cli possibility::special CURL::libcurl LibArchive::LibArchive OpenSSL::Crypto)
   possibility_test(table table possibility_table)
   add_test(NAME program
     COMMAND Python3::Interpreter -B -m unittest discover -s "${CMAKE_CURRENT_SOURCE_DIR}/cli")

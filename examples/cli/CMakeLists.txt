@@ -1,6 +1,7 @@
 find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(CURL REQUIRED)
+find_package(LibArchive REQUIRED)
 find_package(OpenSSL REQUIRED COMPONENTS Crypto)
 find_package(Iconv REQUIRED)
 
@@ -21,4 +22,4 @@ set_target_properties(program PROPERTIES OUTPUT_NAME possibility
   RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}" UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 target_compile_definitions(program PRIVATE POSSIBILITY_VERSION="${PROJECT_VERSION}")
 target_link_libraries(program PRIVATE
-  possibility_all possibility_table CLI11::CLI11 CURL::libcurl OpenSSL::Crypto)
+  possibility_all possibility_table CLI11::CLI11 CURL::libcurl LibArchive::LibArchive OpenSSL::Crypto)

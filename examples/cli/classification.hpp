@@ -5,7 +5,7 @@
 #include <possibility/io/checkpoint.hpp>
 #include <possibility/loss/lambda_schedule.hpp>
 #include <possibility/metrics/ranking.hpp>
-#include <possibility/nn/trainer.hpp>
+#include <possibility/models/classifier.hpp>
 
 #include "console.hpp"
 #include "datasets.hpp"
@@ -20,6 +20,8 @@ struct Recipe {
   nn::TrainOptions training;
   ps::LambdaSchedule lambda;
   double fisher_weight = 0;
+  double held_out = 0.1;    ///< the share of the training images
+  bool keeps_last = false;  ///< the last weights, and not those of the best validation accuracy
 };
 
 struct Partition {
@@ -39,7 +41,14 @@ struct Classifier {
   Method method;
   std::vector<nn::Network<float>> networks{};
 
+  std::optional<ps::Classifier> projected{};
+
+  /// With projection, the epistemic score is the novelty.
   [[nodiscard]] ps::Scores<float> scores(const Images& images) const {
+    if (projected) {
+      const ps::Classification c = projected->predict(images.inputs());
+      return {c.evidence, c.probabilities, c.predicted, c.aleatoric, c.novelty, {}};
+    }
     constexpr std::uint64_t dropout_passes = 10;
     const bool samples = method.spread == Method::Spread::dropout;
     std::vector<ps::Scores<float>> members;
@@ -55,7 +64,13 @@ struct Classifier {
   }
 };
 
-/// In percent, as are the two below.
+inline ps::Classifier project(const nn::Network<float>& network, const Partition& data,
+                              const ps::CalibrationOptions& options = {}) {
+  return ps::Classifier::calibrated(network, data.training.inputs(), data.training.labels,
+                                    data.validation.inputs(), data.validation.labels, options);
+}
+
+/// In percent, as are the measures below.
 inline double accuracy(const ps::Scores<float>& scores, const Eigen::VectorXi& labels) {
   return 100 * (scores.predicted.array() == labels.array()).cast<double>().mean();
 }
@@ -67,12 +82,22 @@ inline double confidence_aupr(const ps::Scores<float>& scores, const Eigen::Vect
 }
 
 /// In-distribution images are the positives, ranked by least uncertainty.
+struct Detection {
+  Eigen::VectorXf score;
+  Eigen::VectorXi is_known;
+
+  Detection(const Eigen::VectorXf& known, const Eigen::VectorXf& unknown)
+      : score(known.size() + unknown.size()), is_known(Eigen::VectorXi::Zero(score.size())) {
+    score << -known, -unknown;
+    is_known.head(known.size()).setOnes();
+  }
+
+  [[nodiscard]] double aupr() const { return 100 * ps::average_precision(score, is_known); }
+  [[nodiscard]] double fpr_at_95() const { return 100 * ps::fpr_at_tpr(score, is_known); }
+};
+
 inline double ood_aupr(const Eigen::VectorXf& known, const Eigen::VectorXf& unknown) {
-  Eigen::VectorXf uncertainty(known.size() + unknown.size());
-  uncertainty << known, unknown;
-  Eigen::VectorXi is_known = Eigen::VectorXi::Zero(uncertainty.size());
-  is_known.head(known.size()).setOnes();
-  return 100 * ps::average_precision(-uncertainty, is_known);
+  return Detection(known, unknown).aupr();
 }
 
 /// A run's place in a longer job, for its progress lines.
@@ -88,8 +113,8 @@ struct TrainedNetwork {
   std::vector<nn::EpochRecord> history;  ///< validation is the error rate in percent
 };
 
-/// Ends on the weights of the best validation accuracy. Given a checkpoint's path, it continues
-/// from that file if it exists, and writes it after each epoch.
+/// Given a checkpoint's path, it continues from that file if it exists, and writes it after each
+/// epoch.
 inline TrainedNetwork train_network(const Method& method, Recipe recipe, const Partition& data,
                                     std::uint64_t seed, const RunPlace& place,
                                     const std::filesystem::path& checkpoint = {}) {
@@ -98,6 +123,7 @@ inline TrainedNetwork train_network(const Method& method, Recipe recipe, const P
   nn::Trainer trainer(network, recipe.training);
   if (exists(checkpoint)) ps::io::load_checkpoint(checkpoint, trainer);
 
+  nn::Weights<float> last = network.weights();
   nn::Progress now{};
   const auto done = [&] {
     return place.start +
@@ -121,6 +147,7 @@ inline TrainedNetwork train_network(const Method& method, Recipe recipe, const P
     place.meter.update(status(), done());
   };
   const auto on_epoch = [&](const nn::EpochRecord& record) {
+    last = network.weights();
     if (!checkpoint.empty()) ps::io::save_checkpoint(checkpoint, trainer);
     place.meter.line(status() + ", validation accuracy " + fixed(100 - record.validation, 2),
                      done());
@@ -128,6 +155,7 @@ inline TrainedNetwork train_network(const Method& method, Recipe recipe, const P
   };
   const nn::FitResult result = trainer.fit(data.training.inputs(), data.training.labels, loss,
                                            {validate, on_step, on_epoch});
+  if (recipe.keeps_last) network.set_weights(last);
   return {network, result.history};
 }
 

@@ -18,7 +18,8 @@ void add_tables(CLI::App& reproduce);
 void add_shift(CLI::App& reproduce);
 void add_sweeps(CLI::App& reproduce);
 void add_leave_one_out(CLI::App& reproduce);
-void add_gap(CLI::App& reproduce);
+void add_detectors(CLI::App& reproduce);
+void add_curves(CLI::App& reproduce);
 void add_uci(CLI::App& reproduce);
 
 /// Accepts the whole numbers from 1.

@@ -37,6 +37,16 @@ inline Images subset(const Images& images, const std::vector<Index>& rows) {
           images.labels.size() > 0 ? take_rows(images.labels, rows) : images.labels};
 }
 
+/// The images whose class is among `classes`, or those whose class is not.
+inline Images with_classes(const Images& images, const std::vector<int>& classes, bool among) {
+  std::vector<Index> rows;
+  for (Index i = 0; i < images.size(); ++i) {
+    if ((std::count(classes.begin(), classes.end(), images.labels[i]) > 0) == among)
+      rows.push_back(i);
+  }
+  return subset(images, rows);
+}
+
 /// A seeded sample of at most `count` images.
 inline Images sample(Images images, Index count, std::uint64_t seed = 0) {
   if (count >= images.size()) return images;
@@ -80,7 +90,7 @@ enum class Part { training, test };
 struct DataFolder {
   std::filesystem::path root = "data";
   bool download = false;
-  std::string mirror{};  ///< serves SET/FILE.gz in place of the sets' own homes
+  std::string mirror{};  ///< serves SET/FILE in place of the sets' own homes
 
   [[nodiscard]] Images unlabelled(const std::string& set, Part part) const {
     if (set.starts_with("cifar")) return cifar(set, part);
@@ -98,6 +108,11 @@ struct DataFolder {
  private:
   static std::string idx_prefix(Part part) { return part == Part::training ? "train" : "t10k"; }
 
+  [[nodiscard]] std::string address(const std::string& home, const std::string& set,
+                                    const std::string& file) const {
+    return (mirror.empty() ? home : mirror + '/' + set + '/') + file;
+  }
+
   [[nodiscard]] Images cifar(const std::string& set, Part part) const {
     using possibility::io::Cifar;
     const bool ten = set == "cifar10";
@@ -107,17 +122,31 @@ struct DataFolder {
     // The second is the folder that the official archive unpacks to.
     const std::filesystem::path own = root / set, official = root / (ten ? "cifar-10-batches-bin"
                                                                          : "cifar-100-binary");
+    // Another copy may order its records differently, so one folder gives all of a part's files.
+    const auto lacking = [&](const std::filesystem::path& folder) {
+      for (const std::string& file : files) {
+        if (!exists(folder / (file + ".bin"))) return folder / (file + ".bin");
+      }
+      return std::filesystem::path();
+    };
+    if (!lacking(official).empty() && !lacking(own).empty()) {
+      const std::string missing = lacking(exists(official) ? official : own).string();
+      if (!download) {
+        throw MissingData(missing + " is missing. " +
+                          (exists(std::filesystem::path(missing + ".xz"))
+                               ? "Unpack the .xz file beside it"
+                               : "Add --download to fetch it"));
+      }
+      download_archive(address("https://www.cs.toronto.edu/~kriz/", set,
+                               ten ? "cifar-10-binary.tar.gz" : "cifar-100-binary.tar.gz"),
+                       official,
+                       ten ? "c4a38c50a1bc5f3a1c5537f2155ab9d68f9f25eb1ed8d9ddda3db29a59bca1dd"
+                           : "58a81ae192c23a4be8b1804d68e518ed807d710a4eb253b1f2a199162a40d8ec");
+    }
     Images images{{32, 32, 3}, {}};
     for (const std::string& file : files) {
-      const std::filesystem::path path = (exists(official) ? official : own) / (file + ".bin");
-      if (!exists(path)) {
-        throw MissingData(path.string() + " is missing. " +
-                          (exists(std::filesystem::path(path.string() + ".xz"))
-                               ? "Unpack the .xz file beside it"
-                               : "Unpack the binary version from "
-                                 "https://www.cs.toronto.edu/~kriz/cifar.html in " +
-                                     root.string()));
-      }
+      const std::filesystem::path path =
+          (lacking(official).empty() ? official : own) / (file + ".bin");
       const auto batch = possibility::io::read_cifar(path, ten ? Cifar::ten : Cifar::hundred);
       const Index added = batch.labels.size(), rows = images.size() + added;
       images.pixels.conservativeResize(rows, batch.pixels.cols());
@@ -166,10 +195,7 @@ struct DataFolder {
                         " is missing. Add --download to fetch it, or name the folder that holds " +
                         set + "/ with --data");
     }
-    const std::string url =
-        (mirror.empty() ? homes.at(set) : mirror + '/' + set + '/') + file + ".gz";
-    std::cerr << "Fetching " << url << '\n';
-    cli::download(url, path, hashes.at(set + '/' + file));
+    cli::download(address(homes.at(set), set, file + ".gz"), path, hashes.at(set + '/' + file));
     return path;
   }
 };
@@ -177,8 +203,8 @@ struct DataFolder {
 inline void add_data_options(CLI::App& command, DataFolder& data) {
   command.add_option("--data", data.root, "Folder with a subfolder for each data set");
   CLI::Option* download = command.add_flag("--download", data.download,
-                                           "Fetch the missing IDX files and check their hashes");
-  command.add_option("--mirror", data.mirror, "Fetch URL/SET/FILE.gz, not from the sets' homes")
+                                           "Fetch the missing files and check their hashes");
+  command.add_option("--mirror", data.mirror, "Fetch URL/SET/FILE, not from the sets' homes")
       ->type_name("URL")
       ->needs(download);
 }

@@ -42,14 +42,6 @@ Images draw_strokes(Index count, std::uint64_t seed) {
   return images;
 }
 
-Images with_classes(const Images& images, bool known) {
-  std::vector<Index> rows;
-  for (Index i = 0; i < images.labels.size(); ++i) {
-    if ((images.labels[i] < known_classes) == known) rows.push_back(i);
-  }
-  return subset(images, rows);
-}
-
 struct DemoData {
   std::string description;
   Images training;
@@ -88,8 +80,10 @@ report::Plot histograms(const std::string& method, const ps::Scores<float>& know
 
 void demo(const DemoOptions& options) {
   const DemoData data = demo_data(options);
-  const Partition partition = hold_out(with_classes(data.training, true), 0.1, 0);
-  const Images known = with_classes(data.test, true), unknown = with_classes(data.test, false);
+  const std::vector<int> left_out{known_classes, known_classes + 1};
+  const Partition partition = hold_out(with_classes(data.training, left_out, false), 0.1, 0);
+  const Images known = with_classes(data.test, left_out, false),
+               unknown = with_classes(data.test, left_out, true);
   const Recipe recipe{nn::convnet(known_classes, 32),
                       {.epochs = options.epochs,
                        .optimiser = nn::AdamW{.learning_rate = 2e-3},

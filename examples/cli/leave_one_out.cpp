@@ -6,17 +6,20 @@
 namespace cli {
 namespace {
 
-constexpr Index tuning_epochs = 3, random_labels = 4;
+constexpr Index tuning_epochs = 3, random_labels = 4, controls = 2;
 
 /// Fine-tunes with the first training image, labelled `label`, in every batch. Returns the summed
-/// loss on the other images, and how far the prediction for the first stays from its label.
-std::array<double, 2> fine_tune(const Trial& trial, const Eigen::RowVectorXf& label) {
+/// loss on the other images, and how far the prediction for the first stays from its label. The
+/// learning rate falls to 0, or the last batches' noise would hide any effect of the label.
+std::array<double, 2> fine_tune(const Trial& trial, const Eigen::RowVectorXf& label,
+                                Index shuffle = 0) {
   const Images& images = trial.data.training;
   const Index others = images.size() - 1, batch = trial.arm.recipe.training.batch_size - 1;
   nn::Network<float> network = trial.classifier.networks.front();
   nn::Trainer trainer(network, trial.arm.recipe.training);
   for (Index epoch = 0; epoch < tuning_epochs; ++epoch) {
-    const std::vector<Index> order = nn::shuffled(others, nn::derive_seed(trial.seed, epoch));
+    const std::vector<Index> order =
+        nn::shuffled(others, nn::derive_seed(trial.seed, shuffle * tuning_epochs + epoch));
     for (Index first = 0; first < others; first += batch) {
       std::vector<Index> rows{0};
       for (Index i = first; i < std::min(first + batch, others); ++i) rows.push_back(order[i] + 1);
@@ -24,9 +27,12 @@ std::array<double, 2> fine_tune(const Trial& trial, const Eigen::RowVectorXf& la
       ps::RowMatrix<float> targets = ps::RowMatrix<float>::Zero(chosen.size(), label.size());
       for (Index i = 1; i < chosen.size(); ++i) targets(i, chosen.labels[i]) = 1;
       targets.row(0) = label;
-      trainer.step(ps::RowMatrix<float>(chosen.inputs()), [&](const auto& logits, auto& gradient) {
+      const auto loss = [&](const auto& logits, auto& gradient) {
         return ps::cross_entropy_loss(logits, targets, gradient);
-      });
+      };
+      trainer.step(ps::RowMatrix<float>(chosen.inputs()), loss,
+                   nn::schedule_factor(nn::Schedule::cosine, epoch * others + first,
+                                       tuning_epochs * others));
     }
   }
   const ps::RowMatrix<float> logits = network.predict(images.inputs());
@@ -38,8 +44,12 @@ std::array<double, 2> fine_tune(const Trial& trial, const Eigen::RowVectorXf& la
 
 Json leave_one_out_figures(const Trial& trial) {
   const Index classes = trial.classifier.networks.front().output().size();
-  const double own =
-      fine_tune(trial, Eigen::RowVectorXf::Unit(classes, trial.data.training.labels[0]))[0];
+  const Eigen::RowVectorXf label = Eigen::RowVectorXf::Unit(classes, trial.data.training.labels[0]);
+  const double own = fine_tune(trial, label)[0];
+  // What the order of the batches alone does to the loss.
+  double noise = 0;
+  for (Index shuffle = 1; shuffle <= controls; ++shuffle)
+    noise = std::max(noise, std::abs(fine_tune(trial, label, shuffle)[0] - own));
   nn::Random random(trial.seed);
   double change = 0, misfit = 0;
   for (Index i = 0; i < random_labels; ++i) {
@@ -53,6 +63,7 @@ Json leave_one_out_figures(const Trial& trial) {
   }
   return {{"loss_on_others", own},
           {"largest_change", change},
+          {"largest_change_by_order", noise},
           {"largest_total_variation_from_label", misfit}};
 }
 
@@ -70,7 +81,7 @@ void add_leave_one_out(CLI::App& reproduce) {
                                                              {"loss_on_others", 320},
                                                              {"largest_change", 0.25}}});
                                   },
-                              .extra_epochs = tuning_epochs * (1 + random_labels)};
+                              .extra_epochs = tuning_epochs * (1 + controls + random_labels)};
   add_set_option(add_study(reproduce, experiment, options), *options);
 }
 

@@ -24,7 +24,8 @@ int main(int argc, char** argv) {
   cli::add_shift(reproduce);
   cli::add_sweeps(reproduce);
   cli::add_leave_one_out(reproduce);
-  cli::add_gap(reproduce);
+  cli::add_detectors(reproduce);
+  cli::add_curves(reproduce);
   cli::add_uci(reproduce);
 
   try {

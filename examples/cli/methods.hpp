@@ -1,6 +1,7 @@
 #pragma once
 
-// The methods that the DAPPr paper compares: a loss, and a way to read the logits.
+// The methods that the DAPPr paper compares, and projected evidence: a loss, and a way to read the
+// network.
 
 #include <possibility/loss/edl.hpp>
 #include <possibility/loss/ensemble.hpp>
@@ -25,6 +26,9 @@ struct LossCall {
   [[nodiscard]] float dappr() const {
     return ps::dappr_loss(logits, labels, gradient, {.lambda = lambda}).value;
   }
+  [[nodiscard]] float smoothed_cross_entropy() const {
+    return ps::cross_entropy_loss(logits, labels, gradient, {.label_smoothing = 0.1}).value;
+  }
   [[nodiscard]] float cross_entropy() const {
     return ps::cross_entropy_loss(logits, labels, gradient).value;
   }
@@ -37,7 +41,7 @@ struct LossCall {
 };
 
 struct Method {
-  enum class Spread { single, dropout, ensemble };
+  enum class Spread { single, dropout, ensemble, projected };
 
   std::string name;
   std::function<float(const LossCall&)> loss;
@@ -58,6 +62,7 @@ inline const std::map<std::string, Method>& methods() {
     for (const Method& method :
          {Method{"dappr", &LossCall::dappr, 1},
           Method{"dappr-ensemble", &LossCall::dappr, 1, Method::Spread::ensemble},
+          Method{"projected", &LossCall::smoothed_cross_entropy, 0, Method::Spread::projected},
           Method{"cross-entropy", &LossCall::cross_entropy, 0},
           Method{"mc-dropout", &LossCall::cross_entropy, 0, Method::Spread::dropout},
           Method{"ensemble", &LossCall::cross_entropy, 0, Method::Spread::ensemble},

@@ -30,7 +30,24 @@ struct Protocol {
              .decay_epochs = decays ? 15 : 0,
              .augmentation = augmentation},
             ps::LambdaSchedule::constant(lambda),
-            fisher_weight};
+            fisher_weight,
+            held_out};
+  }
+
+  /// Our own, which needs far fewer epochs. It was chosen on MNIST's training images.
+  [[nodiscard]] Recipe fast_recipe(nn::Layers network, std::optional<Index> epochs) const {
+    for (nn::LayerSpec& layer : network) {
+      if (layer.kind == nn::LayerSpec::Kind::conv)
+        layer.options.initialisation = nn::Initialisation::he;
+    }
+    return {.layers = network,
+            .training = {.epochs = epochs.value_or(augmentation.any() ? 30 : 10),
+                         .optimiser = nn::AdamW{.learning_rate = 2e-3, .weight_decay = 0.05},
+                         .schedule = nn::Schedule::one_cycle,
+                         .augmentation = augmentation},
+            .lambda = ps::LambdaSchedule::constant(lambda),
+            .held_out = 0.05,
+            .keeps_last = true};
   }
 
  private:

@@ -12,12 +12,14 @@ namespace cli {
 
 namespace ps = possibility;
 
-inline const std::map<std::string, ps::RegressionLoss>& regression_losses() {
-  static const std::map<std::string, ps::RegressionLoss> losses{
-      {"possibilistic", ps::RegressionLoss::possibilistic},
-      {"evidential", ps::RegressionLoss::evidential},
-      {"gaussian", ps::RegressionLoss::gaussian}};
-  return losses;
+/// The default regressor, and each loss with no projection.
+inline const std::map<std::string, ps::RegressorOptions>& regression_methods() {
+  static const std::map<std::string, ps::RegressorOptions> methods{
+      {"projected", {}},
+      {"possibilistic", {.loss = ps::RegressionLoss::possibilistic, .projected = false}},
+      {"evidential", {.loss = ps::RegressionLoss::evidential, .projected = false}},
+      {"gaussian", {.loss = ps::RegressionLoss::gaussian, .projected = false}}};
+  return methods;
 }
 
 inline report::Values as_values(const Eigen::MatrixXd& column) {

@@ -9,12 +9,17 @@ class Runner {
   Runner(const Experiment& experiment, const StudyOptions& options)
       : experiment_(experiment), study_(options), arms_(experiment.arms(study_)) {
     if (options.quick) study_.training = sample(study_.training, quick_images());
-    const auto rows = static_cast<Index>(
-        nn::split(study_.training.size(), study_.protocol.held_out, 0).training.size());
-    std::erase_if(arms_, [&](const Arm& arm) { return arm.training_rows > rows; });
+    const auto rows = [&](const Arm& arm) {
+      return std::ssize(nn::split(study_.training.size(), arm.recipe.held_out, 0).training);
+    };
+    std::erase_if(arms_, [&](const Arm& arm) { return arm.training_rows > rows(arm); });
     if (arms_.empty())
       throw std::runtime_error("there are too few training images for this experiment");
-    for (Arm& arm : arms_) arm.training_rows = arm.training_rows > 0 ? arm.training_rows : rows;
+    for (Arm& arm : arms_) {
+      if (arm.training_rows == 0) arm.training_rows = rows(arm);
+      if (epochs(arm) != epochs(arms_.front()))
+        arm.label += report::join(", ", epochs(arm), " epochs");
+    }
   }
 
   [[nodiscard]] const Study& study() const { return study_; }
@@ -30,7 +35,7 @@ class Runner {
                  : crc32_z(pixels, labels, images.labels.size() * sizeof(int));
     };
     Json json{{"set", o.set},
-              {"epochs", o.epochs},
+              {"epochs", epochs(arms_.front())},
               {"seeds", o.seeds},
               {"members", o.members},
               {"imbalance", o.imbalance},
@@ -46,16 +51,19 @@ class Runner {
 
   /// For each arm, the means over its seeds, their spread, and each seed's run.
   Json run(const SavedWork& saved) {
+    std::map<std::string, std::optional<Json>> finished;
     for_each_run([&](const Arm& arm, int /*seed*/, const std::string& name) {
-      total_ += saved.load(name) ? 0 : samples(arm);
+      finished[name] = saved.load(name);
+      total_ += finished[name] ? 0 : samples(arm);
     });
     std::cerr << "Expected time: " << duration_text(total_ * seconds_per_sample())
               << ". If it is stopped, the same command continues it.\n";
     meter_ = {};
     std::map<const Arm*, Json> runs;
     for_each_run([&](const Arm& arm, int seed, const std::string& name) {
-      if (!saved.load(name)) saved.save(name, run_one(arm, seed, name, saved));
-      runs[&arm].push_back(*saved.load(name));
+      if (!finished[name])
+        saved.save(name, finished[name].emplace(run_one(arm, seed, name, saved)));
+      runs[&arm].push_back(*finished[name]);
       for (Index member = 0; member < members(arm); ++member)
         remove(saved.checkpoint(report::join(name, '-', member)));
     });
@@ -73,13 +81,15 @@ class Runner {
     }
   }
 
+  static Index epochs(const Arm& arm) { return arm.recipe.training.epochs; }
+
   [[nodiscard]] Index members(const Arm& arm) const {
     return arm.method.spread == Method::Spread::ensemble ? study_.options.members : 1;
   }
 
   [[nodiscard]] double samples(const Arm& arm) const {
     return static_cast<double>(arm.training_rows *
-                               (members(arm) * study_.options.epochs + experiment_.extra_epochs));
+                               (members(arm) * epochs(arm) + experiment_.extra_epochs));
   }
 
   /// The most training images that keep the whole experiment within the quick budget.
@@ -118,11 +128,11 @@ class Runner {
 
   Json run_one(const Arm& arm, int seed, const std::string& name, const SavedWork& saved) {
     const ProgressMeter clock;
-    Partition data = hold_out(study_.training, study_.protocol.held_out, seed);
+    Partition data = hold_out(study_.training, arm.recipe.held_out, seed);
     data.training = sample(std::move(data.training), arm.training_rows, seed);
     Classifier classifier{arm.method};
     Json run{{"seed", seed}, {"figures", nullptr}};
-    const double share = static_cast<double>(arm.training_rows * study_.options.epochs) / total_;
+    const double share = static_cast<double>(arm.training_rows * epochs(arm)) / total_;
     for (Index member = 0; member < members(arm); ++member) {
       const std::string label = report::join(
           arm.label, ", seed ", seed, members(arm) > 1 ? report::join(", member ", member) : "");
@@ -137,6 +147,8 @@ class Runner {
         run["curves"][member]["validation_accuracy"].push_back(100 - epoch.validation);
       }
     }
+    if (arm.method.spread == Method::Spread::projected)
+      classifier.projected = project(classifier.networks.front(), data);
     Json details = Json::object();
     run["figures"] = experiment_.measure(
         {study_, arm, classifier, data, static_cast<std::uint64_t>(seed), details});
@@ -171,14 +183,15 @@ class Runner {
   double done_ = 0;
 };
 
-/// Our rows and then the published ones, in the columns of our figures.
-report::Table tabulate(const Json& results, const Json& published, int decimals) {
-  const Json places = results[0]["runs"][0]["figures"].flatten();
+/// Our rows and then the published ones, with a column for each number in `figures`.
+report::Table tabulate(const Json& results, const Json& published, const Json& figures,
+                       int decimals) {
+  const Json places = figures.flatten();
   report::Table table{{"method"}};
   for (const auto& place : places.items()) {
     Json::json_pointer pointer(place.key());
     std::string heading;
-    for (; !pointer.empty(); pointer.pop_back())
+    for (; !pointer.empty() && pointer.to_string() != "/decisions"; pointer.pop_back())
       heading.insert(0, pointer.back() + (heading.empty() ? "" : " "));
     table[0].push_back(heading);
   }
@@ -216,16 +229,27 @@ void run_study(const Experiment& experiment, const StudyOptions& options) {
   const SavedWork saved(
       std::filesystem::path(options.destination.out) / (experiment.name + ".unfinished"), settings);
   const Json results = runner.run(saved), published = experiment.published(runner.study());
+  Json figures = results[0]["runs"][0]["figures"];
+  const Json decisions = figures.value("decisions", Json());
+  figures.erase("decisions");
   findings.table(
       "Results",
       report::join("Set: ", options.set, options.quick ? ", a small sample of it" : "",
-                   "; epochs: ", options.epochs, "; seeds: ", options.seeds,
+                   "; epochs: ", settings["epochs"], "; seeds: ", options.seeds,
                    ". Mean +- standard deviation; accuracy and AUPR in percent.",
                    published.empty()
                        ? ""
                        : " Published rows are cited, not run, and had the paper's full budget."),
-      tabulate(results, published, experiment.decimals));
+      tabulate(results, published, figures, experiment.decimals));
+  if (!decisions.is_null()) {
+    findings.table(
+        "Decisions",
+        "Lower is better. The calibration error, the area under risk against coverage, and the "
+        "share of unknown images that pass where 95% of known ones do, are in percent.",
+        tabulate(results, Json::array(), {{"decisions", decisions}}, 3));
+  }
   std::vector<report::Plot> plots = experiment.plots(results);
+  add_decision_plots(results, plots);
   plots.push_back(learning_curves(results));
   findings.page().plots(plots);
   findings.publish({{"settings", settings}, {"results", results}, {"published", published}});
@@ -236,7 +260,10 @@ CLI::App& add_study(CLI::App& reproduce, const Experiment& experiment,
                     const std::shared_ptr<StudyOptions>& options) {
   CLI::App& command = *reproduce.add_subcommand(experiment.name, experiment.title);
   add_data_options(command, options->data);
-  command.add_option("--epochs", options->epochs, "Epochs of each run")->check(at_least_one());
+  command
+      .add_option("--epochs", options->epochs,
+                  "Epochs of each run, if not its recipe's own: the paper's is 100")
+      ->check(at_least_one());
   command.add_option("--seeds", options->seeds, "Runs of each row")->check(at_least_one());
   command.add_flag("--quick", options->quick,
                    "About a minute: a sample of the data, 6 epochs, 1 seed");
@@ -244,7 +271,7 @@ CLI::App& add_study(CLI::App& reproduce, const Experiment& experiment,
       ->type_name("NAME=FILE");
   options->destination.add_flags(command);
   command.callback([experiment, options, &command] {
-    if (options->quick && command.count("--epochs") == 0) options->epochs = 6;
+    if (options->quick && !options->epochs) options->epochs = 6;
     if (options->quick && command.count("--seeds") == 0) options->seeds = 1;
     run_study(experiment, *options);
   });

@@ -3,6 +3,7 @@
 // The runner that the paper's experiments share. An experiment says what to train and what to
 // measure; the runner owns the data, seeds, checkpoints, progress, averages and output.
 
+#include "decisions.hpp"
 #include "figure.hpp"
 #include "findings.hpp"
 #include "protocol.hpp"
@@ -15,13 +16,14 @@ struct StudyOptions {
   std::vector<std::string> methods{"dappr"};
   DataFolder data{};
   Destination destination{"results"};
-  int epochs = 100;
+  std::optional<int> epochs{};  ///< by default, each recipe's own
   int seeds = 5;
   int members = 10;
   double imbalance = 1;
   bool quick = false;
   std::vector<std::string> ood{};
   std::filesystem::path corrupted{};
+  std::vector<int> held_out_classes{};  ///< left out of training, and scored as unknown
 };
 
 /// One row of results: a method with its settings, run once for each seed.
@@ -63,15 +65,17 @@ class Study {
  public:
   const StudyOptions options;
   const Protocol& protocol = protocols().at(options.set);
-  Images training = long_tailed(options.data.labelled(protocol.folder, Part::training));
-  const Images test = scored(options.data.labelled(protocol.folder, Part::test));
+  Images training = long_tailed(classes(Part::training, true));
+  const Images test = scored(classes(Part::test, true));
   const std::vector<std::pair<std::string, Images>> unknown = unknown_sets();
 
   explicit Study(StudyOptions given) : options(std::move(given)) {}
 
   [[nodiscard]] Arm arm(const std::string& name) const {
     const Method& method = methods().at(name);
-    return {name, method, protocol.recipe(method, options.epochs)};
+    if (method.spread == Method::Spread::projected)
+      return {name, method, protocol.fast_recipe(protocol.layers, options.epochs)};
+    return {name, method, protocol.recipe(method, options.epochs.value_or(100))};
   }
 
   [[nodiscard]] std::vector<Arm> chosen_arms() const {
@@ -87,19 +91,33 @@ class Study {
     return sample(std::move(images), count);
   }
 
-  /// Accuracy, confidence and OOD detection: the columns of the paper's tables.
+  /// Accuracy, confidence and OOD detection: the columns of the paper's tables. Under `decisions`
+  /// come those that bear on thresholds.
   static Json standard_figures(const Trial& trial) {
-    const Images& images = trial.study.test;
-    const ps::Scores<float> known = trial.classifier.scores(images);
-    Json figures{{"accuracy", accuracy(known, images.labels)},
-                 {"confidence_aupr", confidence_aupr(known, images.labels)}};
+    const Eigen::VectorXi& labels = trial.study.test.labels;
+    const ps::Scores<float> known = trial.classifier.scores(trial.study.test);
+    Json figures{{"accuracy", accuracy(known, labels)},
+                 {"confidence_aupr", confidence_aupr(known, labels)}};
+    Json decisions = decision_figures(known, labels, trial.details);
     for (const auto& [name, set] : trial.study.unknown) {
-      figures["ood_aupr"][name] = ood_aupr(known.epistemic, trial.classifier.scores(set).epistemic);
+      const Detection detection(known.epistemic, trial.classifier.scores(set).epistemic);
+      figures["ood_aupr"][name] = detection.aupr();
+      decisions["fpr_at_95"][name] = detection.fpr_at_95();
     }
+    figures["decisions"] = decisions;
     return figures;
   }
 
  private:
+  [[nodiscard]] Images classes(Part part, bool known) const {
+    Images images = options.data.labelled(protocol.folder, part);
+    if (options.held_out_classes.empty()) return images;
+    images = with_classes(images, options.held_out_classes, !known);
+    if (images.size() > 0) return images;
+    throw CLI::ValidationError(
+        "--held-out", known ? "it leaves no class to learn" : "no test image is of these classes");
+  }
+
   /// Class j of K keeps the fraction imbalance^(j / (K - 1)) of its images.
   [[nodiscard]] Images long_tailed(Images images) const {
     if (options.imbalance == 1) return images;
@@ -118,6 +136,8 @@ class Study {
 
   [[nodiscard]] std::vector<std::pair<std::string, Images>> unknown_sets() const {
     std::vector<std::pair<std::string, Images>> sets;
+    if (!options.held_out_classes.empty())
+      sets.emplace_back("held_out", scored(classes(Part::test, false)));
     const auto has = [&](const std::string& name) {
       return std::any_of(sets.begin(), sets.end(),
                          [&](const auto& set) { return set.first == name; });

@@ -22,7 +22,9 @@ report::Plot sweep_plot(const Json& results, const report::Axis& x,
 auto sweep_plots(const report::Axis& x) {
   return [x](const Json& results) {
     std::vector<report::Plot> plots;
-    const Json places = results[0]["runs"][0]["figures"].flatten();
+    Json figures = results[0]["runs"][0]["figures"];
+    figures.erase("decisions");
+    const Json places = figures.flatten();
     for (const auto& place : places.items())
       plots.push_back(sweep_plot(results, x, Json::json_pointer(place.key())));
     return plots;
@@ -56,8 +58,12 @@ std::vector<Arm> size_arms(const Study& study) {
 
 Json size_figures(const Trial& trial) {
   const ps::Scores<float> scores = trial.classifier.scores(trial.study.test);
+  const auto& projected = trial.classifier.projected;
+  const Eigen::VectorXf epistemic =
+      projected ? Eigen::VectorXf(projected->predict(trial.study.test.inputs()).epistemic)
+                : scores.epistemic;
   return {{"accuracy", accuracy(scores, trial.study.test.labels)},
-          {"mean_epistemic", scores.epistemic.cast<double>().mean()}};
+          {"mean_epistemic", epistemic.cast<double>().mean()}};
 }
 
 std::vector<Arm> regulariser_arms(const Study& study) {

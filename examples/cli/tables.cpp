@@ -56,7 +56,7 @@ Json measure_with_evidence(const Trial& trial) {
     for (const float total : totals)
       trial.details["total_evidence"][name].push_back(std::round(total * 100.0) / 100);
   };
-  if (trial.seed == 0 && trial.arm.method.prior > 0) {
+  if (trial.seed == 0 && (trial.arm.method.prior > 0 || trial.classifier.projected)) {
     keep("in distribution", trial.study.test);
     for (const auto& [name, images] : trial.study.unknown) keep(name, images);
   }

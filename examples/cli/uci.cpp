@@ -37,20 +37,22 @@ struct Metric {
   const char* heading;
 };
 
-constexpr std::array<Metric, 5> metrics{{{"rmse", "RMSE"},
+constexpr std::array<Metric, 6> metrics{{{"rmse", "RMSE"},
                                          {"nll", "Negative log-likelihood"},
                                          {"crps", "CRPS"},
                                          {"coverage", "Coverage of 95% intervals"},
-                                         {"width", "Width of 95% intervals"}}};
+                                         {"width", "Width of 95% intervals"},
+                                         {"abstained", "Share of rows abstained on"}}};
 constexpr std::array levels{0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95};
 
 struct Options {
   std::string data = "data";
   std::vector<std::string> sets;
-  std::vector<std::string> methods{"possibilistic", "evidential", "gaussian"};
+  std::vector<std::string> methods{"projected", "possibilistic", "evidential", "gaussian"};
   int splits = 0;  ///< 0 for all
   int epochs = 0;  ///< 0 for the regressor's own
   bool validation = false;
+  bool gaps = false;
   bool quick = false;
   Destination destination;
 };
@@ -68,6 +70,18 @@ struct DataSet {
   std::map<std::string, Outcome> outcomes{};
 };
 
+/// For each input, the middle third of the rows when they are sorted by it.
+std::vector<std::set<Index>> middle_thirds(const Eigen::MatrixXd& table) {
+  std::vector<std::set<Index>> splits;
+  for (Index column = 0; column + 1 < table.cols(); ++column) {
+    std::vector<Index> order = ps::nn::shuffled(table.rows(), 0);
+    std::stable_sort(order.begin(), order.end(),
+                     [&](Index a, Index b) { return table(a, column) < table(b, column); });
+    splits.emplace_back(order.begin() + table.rows() / 3, order.end() - table.rows() / 3);
+  }
+  return splits;
+}
+
 DataSet load(const Options& options, const std::string& name) {
   const std::filesystem::path folder = std::filesystem::path(options.data) / "uci";
   const auto table_path = folder / (name + ".csv"), splits_path = folder / (name + ".splits.txt");
@@ -84,8 +98,8 @@ DataSet load(const Options& options, const std::string& name) {
   set.table = read_table(table_path, set.benchmark != nullptr ? set.benchmark->target : "");
   expect(table_path, set.table.cols(), &Benchmark::columns, " columns");
   expect(table_path, set.table.rows(), &Benchmark::rows, " lines after the header");
-  set.splits = read_splits(splits_path, set.table.rows());
-  expect(splits_path, std::ssize(set.splits), &Benchmark::splits, " lines");
+  set.splits = options.gaps ? middle_thirds(set.table) : read_splits(splits_path, set.table.rows());
+  if (!options.gaps) expect(splits_path, std::ssize(set.splits), &Benchmark::splits, " lines");
   if (options.splits > 0 && options.splits < std::ssize(set.splits))
     set.splits.resize(options.splits);
   return set;
@@ -107,14 +121,21 @@ void run_split(const Options& options, DataSet& set, std::size_t split) {
   const Index inputs = train.cols() - 1;
   const Eigen::MatrixXd y = test.rightCols(1);
   for (const std::string& method : options.methods) {
-    ps::RegressorOptions settings{
-        .loss = regression_losses().at(method), .hidden = {50}, .seed = split};
+    ps::RegressorOptions settings = regression_methods().at(method);
+    settings.hidden = {50};
+    settings.seed = split;
     if (options.epochs > 0) settings.epochs = options.epochs;
-    const ps::Predictions p = ps::Regressor(settings)
-                                  .fit(train.leftCols(inputs), train.rightCols(1))
-                                  .predict(test.leftCols(inputs));
-    const std::array scores{ps::rmse(p, y), ps::negative_log_likelihood(p, y), ps::crps(p, y),
-                            ps::interval_coverage(p, y), ps::interval_width(p)};
+    ps::Regressor model(settings);
+    ps::Regressor::Workspace workspace;
+    const ps::Predictions p =
+        model.fit(train.leftCols(inputs), train.rightCols(1)).predict(test.leftCols(inputs));
+    const std::array scores{
+        ps::rmse(p, y),
+        ps::negative_log_likelihood(p, y),
+        ps::crps(p, y),
+        ps::interval_coverage(p, y),
+        ps::interval_width(p),
+        model.predict(test.leftCols(inputs), workspace).abstain.cast<double>().mean()};
     Outcome& outcome = set.outcomes[method];
     for (std::size_t m = 0; m < scores.size(); ++m) outcome.figures[m].values.push_back(scores[m]);
     // y is in the central interval of level c when |2 cdf(y) - 1| <= c.
@@ -128,7 +149,7 @@ void run_split(const Options& options, DataSet& set, std::size_t split) {
 
 report::Table metric_table(const Options& options, const std::vector<DataSet>& sets,
                            std::size_t m) {
-  const bool compared = m < 2 && !options.validation;
+  const bool compared = m < 2 && !options.validation && !options.gaps;
   report::Table table{{"method"}};
   for (const DataSet& set : sets) table[0].push_back(set.name);
   if (compared) table[0].emplace_back("beats ensembles");
@@ -203,7 +224,8 @@ void reproduce(const Options& options) {
   const std::string note =
       report::join("Mean +- standard error over ",
                    options.splits > 0 ? report::join("the first ", options.splits) : "all",
-                   " splits, on ", options.validation ? "validation" : "test", " rows.");
+                   options.gaps ? " gaps, on " : " splits, on ",
+                   options.validation ? "validation" : "test", " rows.");
   for (std::size_t m = 0; m < metrics.size(); ++m) {
     findings.table(metrics[m].heading, note, metric_table(options, sets, m));
   }
@@ -215,6 +237,7 @@ void reproduce(const Options& options) {
   }
   findings.page().heading("Calibration of the intervals").plots(plots);
   Json settings{{"scored_rows", options.validation ? "validation" : "test"}};
+  if (options.gaps) settings["gaps"] = true;
   if (options.epochs > 0) settings["epochs"] = options.epochs;
   findings.publish({{"settings", settings}, {"seconds", meter.seconds()}, {"results", results}});
 }
@@ -232,7 +255,7 @@ void add_uci(CLI::App& reproduce) {
   command.add_option("--sets", options->sets, "One or several names")->delimiter(',');
   command.add_option("--method", options->methods, "One or several")
       ->delimiter(',')
-      ->check(CLI::IsMember(regression_losses()));
+      ->check(CLI::IsMember(regression_methods()));
   command.add_option("--splits", options->splits, "Use only the first so many splits")
       ->check(at_least_one())
       ->default_str("");
@@ -241,6 +264,8 @@ void add_uci(CLI::App& reproduce) {
       ->default_str("");
   command.add_flag("--validation", options->validation,
                    "Score a tenth of the training rows, and leave the test rows unused");
+  command.add_flag("--gaps", options->gaps,
+                   "Split by each input in turn, and test on its middle third");
   command.add_flag("--quick", options->quick, "Two splits");
   options->destination.add_flags(command);
   command.footer("Example: possibility reproduce uci --data data --quick --out results");

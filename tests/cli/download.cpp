@@ -35,3 +35,10 @@ TEST_CASE_FIXTURE(testing::Scratch, "a download with the right hash is kept") {
   close(listener);
   CHECK(testing::contents(folder / "set/file") == "abc");
 }
+
+TEST_CASE_FIXTURE(testing::Scratch, "an archive with the right hash gives its .bin files") {
+  cli::download_archive("file://" POSSIBILITY_TEST_DIR "/reference/archive.tar.gz", folder / "data",
+                        "eb3331e29fd29bebc66b58409ca8caf203392ad4edf0aa403fdea8786c6d23d5");
+  CHECK(testing::contents(folder / "data/a.bin") == "abc");
+  CHECK(std::distance(std::filesystem::directory_iterator(folder / "data"), {}) == 1);
+}

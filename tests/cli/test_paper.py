@@ -42,7 +42,7 @@ class Paper(test_program.InFolder):
 
     def test_every_method_learns(self):
         methods = ["cross-entropy", "mc-dropout", "ensemble", "dappr-ensemble"]
-        methods += ["edl", "i-edl", "r-edl"]
+        methods += ["edl", "i-edl", "r-edl", "projected"]
         report = self.reproduce("mnist", "--method", ",".join(methods), "--members", 2, epochs=25)
         self.assertEqual([result["method"] for result in report["results"]], methods)
         for result in report["results"]:
@@ -50,6 +50,24 @@ class Paper(test_program.InFolder):
                 self.assertEqual(result["accuracy"], 100)
                 members = len(result["runs"][0]["curves"])
                 self.assertEqual(members, 2 if "ensemble" in result["method"] else 1)
+
+    def test_projected_evidence_has_its_own_epochs_and_rejects_blank_images(self):
+        write_npy(self.folder / "blank.npy", (3, 28, 28), bytes(3 * 784))
+        flags = ["--method", "projected", "--seeds", 1, "--ood", f"blank={self.folder}/blank.npy"]
+        report = json.loads(run("reproduce", "mnist", *self.common, *flags).stdout)
+        (result,) = report["results"]
+        self.assertEqual(report["settings"]["epochs"], 10)
+        self.assertEqual(result["ood_aupr"], {"kmnist": 50, "fashion": 50, "blank": 100})
+        self.assertEqual(result["decisions"]["fpr_at_95"]["blank"], 0)
+        self.assertLess(result["decisions"]["brier"], 0.1)
+        self.assertIn("Risk against coverage", (self.out / "mnist.html").read_text())
+
+    def test_detectors_score_a_class_that_was_held_out(self):
+        for result in self.reproduce("detectors", "--held-out", 1)["results"]:
+            self.assertEqual(result["accuracy"], 100)
+            self.assertEqual(result["ood_aupr"]["held_out"]["projected"], 100)
+        done = run("reproduce", "detectors", *self.common, "--held-out", "0,1", status=2)
+        self.assertIn("no class to learn", done.stderr)
 
     def test_an_interrupted_run_resumes_and_refuses_other_settings(self):
         whole = self.reproduce("mnist", epochs=30, seeds=2)["results"]
@@ -109,6 +127,7 @@ class Paper(test_program.InFolder):
         change = max(abs(loss - result["loss_on_others"]) for loss in losses)
         self.assertEqual(result["largest_change"], change)
         self.assertGreater(change, 0)
+        self.assertGreater(result["largest_change_by_order"], 0)
 
     def test_cifar(self):
         for batch in range(1, 6):
@@ -116,7 +135,9 @@ class Paper(test_program.InFolder):
         write_cifar(self.folder / "cifar10/test_batch.bin", range(4))
         write_cifar(self.folder / "cifar-100-binary/train.bin", range(80, 100), hundred=True)
         write_cifar(self.folder / "cifar-100-binary/test.bin", range(4), hundred=True)
-        report = self.reproduce("cifar10", "--imbalance", 0.1, epochs=1)
+        report = self.reproduce(
+            "cifar10", "--imbalance", 0.1, "--method", "dappr,projected", epochs=1
+        )
         self.assertEqual(list(report["results"][0]["ood_aupr"]), ["cifar100"])
         self.assertEqual(report["published"][0]["accuracy"], 86.37)
         # Five images of each class, times 0.1^(j/9), rounded down.

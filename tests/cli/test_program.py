@@ -127,10 +127,10 @@ class Download(InFolder):
         self.addCleanup(self.server.server_close)
         self.addCleanup(self.server.shutdown)
 
-    def fetch(self):
+    def fetch(self, name="mnist"):
         mirror = f"http://127.0.0.1:{self.server.server_port}"
         flags = ["--data", self.data, "--download", "--mirror", mirror]
-        return run("reproduce", "mnist", *flags, status=1).stderr
+        return run("reproduce", name, *flags, status=1).stderr
 
     def test_a_missing_file_is_reported(self):
         self.assertRegex(self.fetch(), rf"cannot fetch .*/mnist/{IMAGES}\.gz: .*404")
@@ -140,6 +140,12 @@ class Download(InFolder):
             (self.served / f"mnist/{IMAGES}.gz").write_bytes(body)
             self.assertRegex(self.fetch(), "its SHA-256 is .*; expected ba891046")
             self.assertEqual(list((self.data / "mnist").iterdir()), [])
+
+    def test_a_wrong_archive_is_not_unpacked(self):
+        (self.served / "cifar10").mkdir()
+        (self.served / "cifar10/cifar-10-binary.tar.gz").write_bytes(gzip.compress(b"other"))
+        self.assertRegex(self.fetch("cifar10"), "its SHA-256 is .*; expected c4a38c50")
+        self.assertFalse(self.data.exists())
 
 
 if __name__ == "__main__":

@@ -26,12 +26,19 @@ class Gap(Reports):
         flags = ["--seeds", 1, "--epochs", 1, "--json", "--out", self.folder / "out"]
         printed = run("reproduce", "gap", *flags).stdout
         results = json.loads(printed)["results"]
-        self.assertEqual([row.get("lambda") for row in results], [None, *[0, 0.001, 0.01, 0.1] * 2])
-        self.assertEqual(len({row["rmse_data"] for row in results}), 9)
+        self.assertEqual([row.get("lambda") for row in results], [None, None, *[0, 0.001, 0.01, 0.1] * 2])
+        self.assertEqual(len({row["rmse_data"] for row in results}), 9)  # Projection leaves the mean.
+        self.assertGreater(results[0]["half_width_gap"], results[1]["half_width_gap"])
         for row in results:
             ratio = row["epistemic_variance_gap"] / row["epistemic_variance_data"]
             self.assertAlmostEqual(row["epistemic_gap_over_data"], ratio)
-        self.check_report("gap", printed, plots=23)
+        self.check_report("gap", printed, plots=25)
+
+    def test_the_cubic_is_doubted_beyond_its_data(self):
+        flags = ["--method", "projected", "--seeds", 1, "--epochs", 20, "--json"]
+        (result,) = json.loads(run("reproduce", "cubic", *flags).stdout)["results"]
+        self.assertGreater(result["abstained_beyond"], 0.9)
+        self.assertLess(result["abstained_data"], 0.2)
 
 
 class Uci(Reports):
@@ -60,6 +67,11 @@ class Uci(Reports):
         self.assertAlmostEqual(result["rmse"], statistics.mean(each))
         self.assertAlmostEqual(result["standard_error"]["rmse"], statistics.stdev(each) / 2**0.5)
         self.check_report("uci", printed, plots=1)
+
+    def test_a_gap_is_the_middle_third_of_an_input(self):
+        self.rows[20:40] = [f"{i / 60},1000" for i in range(20, 40)]
+        (error,) = self.scores("--gaps")["splits"]["rmse"]
+        self.assertAlmostEqual(error, 950, delta=30)
 
     def test_validation_leaves_the_test_rows_unused(self):
         flags = ["--validation", "--splits", 1]
