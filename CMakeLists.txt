@@ -1,11 +1,12 @@
 cmake_minimum_required(VERSION 3.21)
-project(possibility VERSION 0.1.0 LANGUAGES CXX
+project(possibility VERSION 0.2.0 LANGUAGES CXX
   DESCRIPTION "Possibility theory and single-pass predictive uncertainty")
 
 option(POSSIBILITY_USE_OPENMP "Use several cores where OpenMP is found" ON)
 option(POSSIBILITY_BUILD_PROGRAM "Build the possibility program" ${PROJECT_IS_TOP_LEVEL})
 option(POSSIBILITY_BUILD_TESTS "Build the tests and examples" ${PROJECT_IS_TOP_LEVEL})
 option(POSSIBILITY_BUILD_BENCHMARKS "Build the benchmarks" OFF)
+option(POSSIBILITY_BUILD_FUZZERS "Build the fuzzers, with Clang, beside the tests" OFF)
 option(POSSIBILITY_INSTALL "Add install rules" ${PROJECT_IS_TOP_LEVEL})
 
 include(cmake/possibility-targets.cmake)

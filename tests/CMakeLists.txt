@@ -48,6 +48,9 @@ if(POSSIBILITY_BUILD_PROGRAM)
   find_package(Python3 REQUIRED COMPONENTS Interpreter)
   possibility_test(cli cli possibility::special CURL::libcurl LibArchive::LibArchive OpenSSL::Crypto)
   possibility_test(table table possibility_table)
+  if(POSSIBILITY_BUILD_FUZZERS)
+    add_subdirectory(fuzz)
+  endif()
   add_test(NAME program
     COMMAND Python3::Interpreter -B -m unittest discover -s "${CMAKE_CURRENT_SOURCE_DIR}/cli")
   set_tests_properties(program PROPERTIES

@@ -2,6 +2,8 @@
 
 import pathlib
 import re
+import subprocess
+import sys
 import unittest
 
 ROOT = pathlib.Path(__file__).resolve().parents[2]
@@ -25,3 +27,6 @@ class Manual(unittest.TestCase):
             for target in re.findall(r"\]\((?!https?:)([^)#\s]+)[^)\s]*\)", page.read_text()):
                 with self.subTest(page=page.name, target=target):
                     self.assertTrue((page.parent / target).exists())
+
+    def test_the_tables_are_those_of_the_kept_results(self):
+        subprocess.run([sys.executable, ROOT / "docs/results/tables.py", "--check"], check=True)

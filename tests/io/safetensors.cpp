@@ -41,6 +41,9 @@ TEST_CASE_FIXTURE(testing::Scratch, "a damaged safetensors file is refused by na
   CHECK_ERROR(FileError, "header is damaged", with("{"));
   CHECK_ERROR(FileError, "header is damaged", with("[]"));
   CHECK_ERROR(FileError, "nests deeper", with(std::string(100000, '[')));
+  CHECK_ERROR(FileError, "limit of 1048576 values", with('[' + std::string(1 << 20, ',')));
+  CHECK(with(R"({"__metadata__":{"a":"\"[[[[\\"},)" + tensor("F32", "[1]", "[0,4]").substr(1))
+            .size() == 1);
   CHECK_ERROR(FileError, "size or offset -1", with(tensor("F32", "[-1]", "[0,4]")));
   CHECK_ERROR(FileError, "leave a gap", with(tensor("F32", "[1]", "[1,4]")));
   CHECK_ERROR(FileError, "x takes 4 bytes", with(tensor("F64", "[1]", "[0,4]")));

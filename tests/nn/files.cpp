@@ -4,6 +4,7 @@
 #include <possibility/loss/dappr.hpp>
 
 #include "support/files.hpp"
+#include "support/small_network.hpp"
 #include "support/testing.hpp"
 
 namespace nn = possibility::nn;
@@ -12,22 +13,8 @@ namespace io = possibility::io;
 namespace {
 
 const std::filesystem::path reference_folder = POSSIBILITY_TEST_DIR "/reference";
-const nn::Shape small_input(15, 8, 2);
-
-/// The network of tests/reference/make_networks.py.
-nn::Layers small_layers() {
-  using namespace nn;
-  return {conv(4, 3, {.padding = 1}),
-          batch_norm(),
-          relu(),
-          max_pool(2),
-          residual({conv(5, 3, {.stride = 2, .padding = 1, .bias = false})},
-                   {conv(5, 1, {.stride = 2})}),
-          relu(),
-          average_pool(2),
-          flatten(),
-          dense(3)};
-}
+using testing::small_input;
+using testing::small_layers;
 
 /// The relative errors of the outputs and of the whole gradient.
 template <class T>
@@ -59,16 +46,8 @@ struct SmallRun : testing::Scratch {
   ps::RowMatrix<float> inputs =
       testing::uniform_matrix<float>(10, small_input.size(), 0, 1, random);
   Eigen::VectorXi labels = testing::random_labels(10, 3, random);
-  nn::Layers layers = [] {
-    nn::Layers all = small_layers();
-    all[7] = nn::dropout(0.25);
-    return all;
-  }();
-  nn::TrainOptions options{.epochs = 4,
-                           .batch_size = 4,
-                           .schedule = nn::Schedule::cosine,
-                           .augmentation = {.flip = true},
-                           .seed = 3};
+  nn::Layers layers = testing::checkpoint_layers();
+  nn::TrainOptions options = testing::checkpoint_options;
   nn::Network<float> network{small_input, layers};
 
   /// The second epoch validates best.

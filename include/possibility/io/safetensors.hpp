@@ -21,6 +21,8 @@ static_assert(std::endian::native == std::endian::little, "safetensors is little
 using Metadata = std::map<std::string, std::string>;
 
 inline constexpr std::uint64_t max_safetensors_header = 16 << 20;
+/// Enough for 100,000 tensors.
+inline constexpr int max_safetensors_values = 1 << 20;
 
 /// A CRC-32 of the metadata's other keys and values, and then of the tensors' bytes, each in the
 /// order of their names. Another program may therefore lay the file out anew.
@@ -181,11 +183,21 @@ class SafetensorsReader {
 
   /// Parses JSON that came from this file, such as a value of its metadata.
   [[nodiscard]] nlohmann::json parse_json(const std::string& text, int max_depth) const {
-    return nlohmann::json::parse(text, [&](int depth, auto /*event*/, const auto& /*value*/) {
+    // The parser's own callback could do this, but takes time quadratic in the number of tensors.
+    int depth = 0, values = 0;
+    bool quoted = false;
+    for (std::size_t i = 0; i < text.size(); i += quoted && text[i] == '\\' ? 2 : 1) {
+      const char c = text[i];
+      quoted = quoted != (c == '"');
+      if (quoted) continue;
+      depth += static_cast<int>(c == '[' || c == '{') - static_cast<int>(c == ']' || c == '}');
       if (depth > max_depth)
         throw FileError(path_, "the header nests deeper than ", max_depth, " levels");
-      return true;
-    });
+      if ((c == ',' || c == '[' || c == '{') && ++values > max_safetensors_values)
+        throw FileError(path_, "the header passes the limit of ", max_safetensors_values,
+                        " values");
+    }
+    return nlohmann::json::parse(text);
   }
 
  private:

@@ -94,8 +94,9 @@ class Reader {
       throw io::FileError(path, "its model version is ", description_.at("version"),
                           "; this release reads up to ", model_version);
     }
-    file_.check_seal();
   }
+
+  void check_seal() { file_.check_seal(); }
 
   StoredModel read() {
     const auto notes = file_.metadata().find(prefix + "notes");
@@ -238,7 +239,9 @@ inline void save_model(const std::filesystem::path& path, const Regressor& regre
 /// Throws `io::FileError` for a file that is missing, damaged, truncated or of a later version.
 inline StoredModel load_model(const std::filesystem::path& path) {
   try {
-    return detail::model_file::Reader(path).read();
+    detail::model_file::Reader reader(path);
+    reader.check_seal();
+    return reader.read();
   } catch (const nlohmann::json::exception& cause) {
     throw io::FileError(path, "the model's description is damaged: ", cause.what());
   } catch (const std::logic_error& cause) {

@@ -1,0 +1,6 @@
+foreach(name files table)
+  add_executable(fuzz_${name} ${name}.cpp)
+  target_link_libraries(fuzz_${name} PRIVATE possibility_all possibility_table)
+  target_compile_options(fuzz_${name} PRIVATE -O1 -fsanitize=fuzzer)
+  target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
+endforeach()
