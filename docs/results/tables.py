@@ -55,7 +55,8 @@ def table(request: str) -> str:
                 else cited_cell(figures, name)
                 for _, name, decimals, style in columns
             ]
-            lines.append([f"{lead} {label}".strip(), *cells])
+            if any(cells):
+                lines.append([f"{lead} {label}".strip(), *cells])
     runs = "; ".join(f"`reproduce {text}`, {minutes:g} min" for text, minutes in commands.items())
     return "\n" + "".join(f"| {' | '.join(line)} |\n" for line in lines) + f"\nFrom {runs}.\n"
 

@@ -55,6 +55,8 @@ struct Options {
   bool gaps = false;
   bool quick = false;
   Destination destination;
+
+  [[nodiscard]] bool is_benchmark() const { return !validation && !gaps; }
 };
 
 struct Outcome {
@@ -149,7 +151,7 @@ void run_split(const Options& options, DataSet& set, std::size_t split) {
 
 report::Table metric_table(const Options& options, const std::vector<DataSet>& sets,
                            std::size_t m) {
-  const bool compared = m < 2 && !options.validation && !options.gaps;
+  const bool compared = m < 2 && options.is_benchmark();
   report::Table table{{"method"}};
   for (const DataSet& set : sets) table[0].push_back(set.name);
   if (compared) table[0].emplace_back("beats ensembles");
@@ -198,6 +200,18 @@ Json as_json(const DataSet& set, const std::string& method) {
   return json;
 }
 
+Json published(const Options& options, const std::vector<DataSet>& sets) {
+  Json rows = Json::array();
+  for (std::size_t source = 0; options.is_benchmark() && source < published_rows.size(); ++source) {
+    Json& row = rows.emplace_back(Json{{"label", published_rows[source]}});
+    for (const DataSet& set : sets) {
+      for (std::size_t m = 0; set.benchmark != nullptr && m < 2; ++m)
+        row[set.name][metrics[m].key] = set.benchmark->published[source][m];
+    }
+  }
+  return rows;
+}
+
 void reproduce(const Options& options) {
   if (std::set(options.methods.begin(), options.methods.end()).size() < options.methods.size()) {
     throw CLI::ValidationError("--method", "a method is named twice");
@@ -239,7 +253,10 @@ void reproduce(const Options& options) {
   Json settings{{"scored_rows", options.validation ? "validation" : "test"}};
   if (options.gaps) settings["gaps"] = true;
   if (options.epochs > 0) settings["epochs"] = options.epochs;
-  findings.publish({{"settings", settings}, {"seconds", meter.seconds()}, {"results", results}});
+  findings.publish({{"settings", settings},
+                    {"seconds", meter.seconds()},
+                    {"results", results},
+                    {"published", published(options, sets)}});
 }
 
 }  // namespace
