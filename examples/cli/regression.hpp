@@ -12,13 +12,14 @@ namespace cli {
 
 namespace ps = possibility;
 
-/// The default regressor, and each loss with no projection.
+/// The default regressor, and each loss as it stands.
 inline const std::map<std::string, ps::RegressorOptions>& regression_methods() {
   static const std::map<std::string, ps::RegressorOptions> methods{
       {"projected", {}},
-      {"possibilistic", {.loss = ps::RegressionLoss::possibilistic, .projected = false}},
-      {"evidential", {.loss = ps::RegressionLoss::evidential, .projected = false}},
-      {"gaussian", {.loss = ps::RegressionLoss::gaussian, .projected = false}}};
+      {"possibilistic",
+       {.loss = ps::RegressionLoss::possibilistic, .projected = false, .dither = false}},
+      {"evidential", {.loss = ps::RegressionLoss::evidential, .projected = false, .dither = false}},
+      {"gaussian", {.loss = ps::RegressionLoss::gaussian, .projected = false, .dither = false}}};
   return methods;
 }
 

@@ -26,8 +26,12 @@ class Gap(Reports):
         flags = ["--seeds", 1, "--epochs", 1, "--json", "--out", self.folder / "out"]
         printed = run("reproduce", "gap", *flags).stdout
         results = json.loads(printed)["results"]
-        self.assertEqual([row.get("lambda") for row in results], [None, None, *[0, 0.001, 0.01, 0.1] * 2])
-        self.assertEqual(len({row["rmse_data"] for row in results}), 9)  # Projection leaves the mean.
+        self.assertEqual(
+            [row.get("lambda") for row in results], [None, None, *[0, 0.001, 0.01, 0.1] * 2]
+        )
+        self.assertEqual(
+            len({row["rmse_data"] for row in results}), 9
+        )  # Projection leaves the mean.
         self.assertGreater(results[0]["half_width_gap"], results[1]["half_width_gap"])
         for row in results:
             ratio = row["epistemic_variance_gap"] / row["epistemic_variance_data"]

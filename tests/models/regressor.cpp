@@ -186,3 +186,29 @@ TEST_CASE("intervals are widened to their coverage where the head is too sure") 
     CHECK(ps::interval_coverage(p, test.col(1), 0.99) > 0.98);  // The normal's own covers 0.972.
   }
 }
+
+TEST_CASE("a target with few values is spread over its steps, and no other is") {
+  const auto y = ps::RowMatrix<float>::NullaryExpr(600, 3, [](Index i, Index k) {
+                   return static_cast<float>(k == 0 ? i % 3 * 2 : k == 1 ? i : 0);
+                 }).eval();
+  const ps::RowMatrix<float> noise = ps::detail::Dither(y, 1)(y) - y;
+  CHECK(noise.rightCols(2).isZero(0));
+  CHECK(noise.cwiseAbs().maxCoeff() <= 1);
+  CHECK(std::abs(noise.col(0).squaredNorm() / 600 - 1.0 / 3) < 0.04);
+}
+
+TEST_CASE("the mean of a rating is not drawn to its commonest value") {
+  std::mt19937_64 random(10);
+  const auto x = testing::uniform_matrix<double>(600, 1, 0, 1, random);
+  const auto y =
+      Eigen::VectorXd::NullaryExpr(600, [](Index i) { return i % 10 < 3 ? 6.0 : 5.0; }).eval();
+  const auto mean = [&](bool dither) {
+    return ps::Regressor({.hidden = {4}, .epochs = 100, .projected = false, .dither = dither})
+        .fit(x, y)
+        .predict(x)
+        .mean()
+        .mean();
+  };
+  CHECK(std::abs(mean(true) - 5.3) < 0.1);
+  CHECK(mean(false) < 5.1);
+}

@@ -3,6 +3,8 @@
 // All that a model must remember about its table, and the JSON that stores it in the model's file.
 // Files of every version must go on loading: change what a field means only with a new version.
 
+#include <possibility/io/json_limits.hpp>
+
 #include "values.hpp"
 
 #include <nlohmann/json.hpp>
@@ -110,11 +112,9 @@ class SchemaLoader {
 
   [[nodiscard]] Schema load(const std::string& text) const {
     check(text.size() <= limits::schema_bytes, "it passes the limit of size");
-    const auto shallow = [this](int depth, Stored::parse_event_t, const Stored&) {
-      check(depth <= limits::schema_depth, "it passes the limit of nesting");
-      return true;
-    };
-    const Stored json = Stored::parse(text, shallow, false);
+    check(possibility::io::json_excess(text, limits::schema_depth).empty(),
+          "it passes the limit of nesting or of values");
+    const Stored json = Stored::parse(text, nullptr, false);
     if (!json.contains("format") || json["format"] != schema_format) {
       throw Error(file_, "it describes no table; expected a model written by `possibility fit`");
     }

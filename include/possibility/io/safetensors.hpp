@@ -4,6 +4,7 @@
 // bytes, row-major and with no gaps.
 
 #include <possibility/io/file.hpp>
+#include <possibility/io/json_limits.hpp>
 
 #include <nlohmann/json.hpp>
 #include <zlib.h>
@@ -21,8 +22,6 @@ static_assert(std::endian::native == std::endian::little, "safetensors is little
 using Metadata = std::map<std::string, std::string>;
 
 inline constexpr std::uint64_t max_safetensors_header = 16 << 20;
-/// Enough for 100,000 tensors.
-inline constexpr int max_safetensors_values = 1 << 20;
 
 /// A CRC-32 of the metadata's other keys and values, and then of the tensors' bytes, each in the
 /// order of their names. Another program may therefore lay the file out anew.
@@ -183,20 +182,8 @@ class SafetensorsReader {
 
   /// Parses JSON that came from this file, such as a value of its metadata.
   [[nodiscard]] nlohmann::json parse_json(const std::string& text, int max_depth) const {
-    // The parser's own callback could do this, but takes time quadratic in the number of tensors.
-    int depth = 0, values = 0;
-    bool quoted = false;
-    for (std::size_t i = 0; i < text.size(); i += quoted && text[i] == '\\' ? 2 : 1) {
-      const char c = text[i];
-      quoted = quoted != (c == '"');
-      if (quoted) continue;
-      depth += static_cast<int>(c == '[' || c == '{') - static_cast<int>(c == ']' || c == '}');
-      if (depth > max_depth)
-        throw FileError(path_, "the header nests deeper than ", max_depth, " levels");
-      if ((c == ',' || c == '[' || c == '{') && ++values > max_safetensors_values)
-        throw FileError(path_, "the header passes the limit of ", max_safetensors_values,
-                        " values");
-    }
+    const std::string excess = json_excess(text, max_depth);
+    if (!excess.empty()) throw FileError(path_, "the header ", excess);
     return nlohmann::json::parse(text);
   }
 

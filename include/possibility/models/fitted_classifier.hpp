@@ -95,8 +95,9 @@ struct FittedClassifier {
       if (loss == ClassificationLoss::dappr) {
         alpha.row(i) = (alpha.row(i).array() - 1) * static_cast<float>(weight);
       } else {
-        // A softmax has no evidence of its own. This is the reciprocal of the row's leverage.
-        alpha.row(i) = p.row(i) * static_cast<float>(weight * rows / (1 + novelty[i]));
+        // A softmax has no evidence of its own. It gets the training rows', halved near the onset.
+        const double share = 1 / (1 + novelty[i] / (projected.onset + projected.decay));
+        alpha.row(i) = p.row(i) * static_cast<float>(weight * rows * share);
       }
       // The training rows, discounted by the weight, against one row of unknown class.
       const auto unknown = static_cast<float>(1 / (1 + weight * rows));

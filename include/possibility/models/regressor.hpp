@@ -6,6 +6,7 @@
 #include <possibility/loss/gaussian.hpp>
 #include <possibility/loss/possibilistic.hpp>
 #include <possibility/metrics/regression.hpp>
+#include <possibility/models/dither.hpp>
 #include <possibility/models/fitted_regressor.hpp>
 #include <possibility/models/selection.hpp>
 #include <possibility/models/workspace.hpp>
@@ -28,6 +29,7 @@ struct RegressorOptions {
   double validation_fraction = 0.1;
   /// Whether doubt grows away from the training rows, and intervals are widened to their coverage.
   bool projected = true;
+  bool dither = true;  ///< whether a target with few values is spread over its steps in training
   double coverage = 0.95;
   double false_alarm_rate = 0.05;  ///< the share of ordinary rows on which it may abstain
   std::uint64_t seed = 0;
@@ -178,14 +180,18 @@ class Regressor {
 
   /// `model` always holds the best weights so far.
   void train(Fitted& model, const Sample& seen, const Sample& held, const OnStep& report) const {
+    // With no rows, it finds no steps.
+    detail::Dither dither(seen.y.topRows(options_.dither ? seen.y.rows() : 0),
+                          nn::derive_seed(options_.seed, 4));
+    const RowMatrix<float> held_y = dither(held.y);
     detail::LatestNearBest judge;
     const auto consider = [&](const nn::Network<float>& candidate) {
       const RowMatrix<float> outputs = candidate.predict(held.x);
       if (!outputs.allFinite()) return;
       const Predictions predictions = detail::with_head(
           options_.loss, [&](auto head) { return detail::read_outputs(name, head, outputs); });
-      const double tempering = fit_tempering(predictions, held.y);
-      if (!judge.accepts(row_losses(predictions.tempered(tempering), held.y))) return;
+      const double tempering = fit_tempering(predictions, held_y);
+      if (!judge.accepts(row_losses(predictions.tempered(tempering), held_y))) return;
       model.network = candidate;
       model.tempering = tempering;
     };
@@ -198,8 +204,8 @@ class Regressor {
     };
     nn::Trainer<float>(network, training(seen.x.rows()))
         .fit(seen.x, seen.y,
-             [this](const Outputs& z, const Outputs& wanted, MatrixView<float> gradient) {
-               return loss(z, wanted, gradient);
+             [&](const Outputs& z, const Outputs& wanted, MatrixView<float> gradient) {
+               return loss(z, {dither(wanted).data(), wanted.rows(), wanted.cols()}, gradient);
              },
              {.on_step = on_step});
   }
