@@ -5,6 +5,7 @@ if(POSSIBILITY_BUILD_TESTS)
     cmake_path(GET source STEM name)
     add_executable(example_${name} ${source})
     target_link_libraries(example_${name} PRIVATE possibility_all)
+    target_compile_options(example_${name} PRIVATE -O0)  # They run for less time than -O2 takes.
     add_test(NAME example_${name} COMMAND example_${name})
   endforeach()
   set_tests_properties(example_classifier PROPERTIES FIXTURES_SETUP saved_model)

@@ -63,7 +63,7 @@ class Paper(test_program.InFolder):
         self.assertIn("Risk against coverage", (self.out / "mnist.html").read_text())
 
     def test_detectors_score_a_class_that_was_held_out(self):
-        for result in self.reproduce("detectors", "--held-out", 1)["results"]:
+        for result in self.reproduce("detectors", "--held-out", 1, epochs=25)["results"]:
             self.assertEqual(result["accuracy"], 100)
             self.assertEqual(result["ood_aupr"]["held_out"]["projected"], 100)
         done = run("reproduce", "detectors", *self.common, "--held-out", "0,1", status=2)

@@ -197,18 +197,13 @@ TEST_CASE("a target with few values is spread over its steps, and no other is") 
   CHECK(std::abs(noise.col(0).squaredNorm() / 600 - 1.0 / 3) < 0.04);
 }
 
-TEST_CASE("the mean of a rating is not drawn to its commonest value") {
-  std::mt19937_64 random(10);
-  const auto x = testing::uniform_matrix<double>(600, 1, 0, 1, random);
-  const auto y =
-      Eigen::VectorXd::NullaryExpr(600, [](Index i) { return i % 10 < 3 ? 6.0 : 5.0; }).eval();
-  const auto mean = [&](bool dither) {
-    return ps::Regressor({.hidden = {4}, .epochs = 100, .projected = false, .dither = dither})
-        .fit(x, y)
-        .predict(x)
-        .mean()
-        .mean();
+TEST_CASE("with dither, no tiny variance is staked on one value of a rating") {
+  const Eigen::ArrayXd x = Eigen::ArrayXd::LinSpaced(600, -1, 1), y = 5 + (x > 0).cast<double>();
+  const auto at_end = [&](bool dither) {
+    ps::Regressor model({.hidden = {8}, .epochs = 100, .projected = false, .dither = dither});
+    return model.fit(x, y).predict(x)(500);
   };
-  CHECK(std::abs(mean(true) - 5.3) < 0.1);
-  CHECK(mean(false) < 5.1);
+  CHECK(std::abs(at_end(true).mean() - 6) < 0.1);
+  CHECK(testing::relative_error(at_end(true).aleatoric_variance(), 1.0 / 12) < 0.5);
+  CHECK(at_end(false).aleatoric_variance() < 0.01);
 }
