@@ -13,6 +13,8 @@ if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
     LINKER:--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=_Znwm,--wrap=_ZnwmSt11align_val_t)
 endif()
 
+add_custom_target(tests)
+
 # A folder's tests compile as one unit, so that Eigen is parsed once for all of them.
 function(possibility_test name folder)
   file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
@@ -20,6 +22,7 @@ function(possibility_test name folder)
   set_target_properties(test_${name} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
   target_link_libraries(test_${name} PRIVATE test_support ${ARGN})
   add_test(NAME ${name} COMMAND test_${name})
+  add_dependencies(tests test_${name})
 endfunction()
 
 possibility_test(core .)
@@ -54,6 +57,7 @@ if(POSSIBILITY_BUILD_PROGRAM)
   if(POSSIBILITY_BUILD_FUZZERS)
     add_subdirectory(fuzz)
   endif()
+  add_dependencies(tests program)
   add_test(NAME program
     COMMAND Python3::Interpreter -B -m unittest discover -s "${CMAKE_CURRENT_SOURCE_DIR}/cli")
   set_tests_properties(program PROPERTIES

@@ -198,9 +198,13 @@ TEST_CASE("a target with few values is spread over its steps, and no other is") 
 }
 
 TEST_CASE("with dither, no tiny variance is staked on one value of a rating") {
-  const Eigen::ArrayXd x = Eigen::ArrayXd::LinSpaced(600, -1, 1), y = 5 + (x > 0).cast<double>();
+  const Eigen::ArrayXd x = Eigen::ArrayXd::LinSpaced(600, -1, 1).sign(), y = 5.5 + x / 2;
   const auto at_end = [&](bool dither) {
-    ps::Regressor model({.hidden = {8}, .epochs = 100, .projected = false, .dither = dither});
+    ps::Regressor model({.hidden = {8},
+                         .epochs = 100,
+                         .learning_rate = 0.03,
+                         .projected = false,
+                         .dither = dither});
     return model.fit(x, y).predict(x)(500);
   };
   CHECK(std::abs(at_end(true).mean() - 6) < 0.1);
