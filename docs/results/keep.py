@@ -1,4 +1,4 @@
-"""Keeps an experiment's figures, seed by seed, as a small file for tables.py.
+"""Keeps an experiment's figures, seed by seed, as a small file for render.py.
 
 python3 docs/results/keep.py results/mnist.json NAME "mnist --seeds 3" MINUTES
 """

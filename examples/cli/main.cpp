@@ -7,6 +7,11 @@ int main(int argc, char** argv) {
   program.set_version_flag("--version", POSSIBILITY_VERSION);
   program.option_defaults()->always_capture_default();
   program.require_subcommand(1);
+  program.footer(
+      "Examples:\n"
+      "  possibility demo\n"
+      "  possibility fit houses.csv --target price --out model.safetensors\n"
+      "  possibility predict model.safetensors new.csv");
   program.failure_message([](const CLI::App* app, const CLI::Error& error) {
     // For a missing or misspelled command, the help lists the real ones.
     const bool lost = std::string_view(error.what()).find("subcommand") != std::string_view::npos;

@@ -97,6 +97,10 @@ void score_text(const Options& options, Results& results) {
       reader.note(join("skipped column ", k + 1, ", which has no name"));
       continue;
     }
+    if (is_among(name_key(name), {"id", "index", "label", "target"})) {
+      throw Error(input.name(), "its column '", printable(name),
+                  "' may not hold logits; set it aside with --keep, or rename it");
+    }
     columns.push_back({.position = reader.require(name), .required = true, .logit = true});
     if (reader.has_header()) names.push_back(name);
   }

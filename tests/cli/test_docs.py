@@ -29,4 +29,4 @@ class Manual(unittest.TestCase):
                     self.assertTrue((page.parent / target).exists())
 
     def test_the_tables_are_those_of_the_kept_results(self):
-        subprocess.run([sys.executable, ROOT / "docs/results/tables.py", "--check"], check=True)
+        subprocess.run([sys.executable, ROOT / "docs/results/render.py", "--check"], check=True)

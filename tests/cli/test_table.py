@@ -235,6 +235,11 @@ class Score(Tables):
         values = b"".join(struct.pack(f"<{len(row)}{code}", *row) for row in rows)
         return self.write("z", b"\x93NUMPY\1\0" + struct.pack("<H", len(header)) + header + values)
 
+    def test_an_identifier_is_not_taken_for_a_class(self):
+        table = self.write("z.csv", [["ID", "cat", "dog"], [7, 1.5, 0.5]])
+        self.assertIn("'ID' may not hold logits", run("score", table, status=1).stderr)
+        self.assertEqual(parsed(run("score", table, "--keep", "id").stdout)[0]["class"], "cat")
+
     def test_scores_follow_the_formulas(self):
         printed = run("score", self.write("z.csv", self.LOGITS), "--probabilities").stdout
         for logits, answer in zip(self.LOGITS, parsed(printed), strict=True):

@@ -35,6 +35,8 @@ TEST_CASE("far from its data the classifier knows nothing, and says so") {
   const ps::Classification c = model.fit(train.x, train.labels).predict(rows);
   CHECK((c.abstain == Eigen::Array4<bool>(false, true, true, true)).all());
   CHECK(c.predicted.head(3).isZero());
+  CHECK(c.plausible(0, 0));
+  CHECK(c.plausible.bottomRows(3).all());
   CHECK(c.probabilities(0, 0) > 0.9);
   CHECK(c.possibility_function(0).total() > 3);
   CHECK(c.possibility_function(2).is_ignorant());
@@ -121,4 +123,27 @@ TEST_CASE("the classifier refuses bad data and options, and is then unchanged") 
   CHECK(model.predict(train.x).probabilities == before.probabilities);
   train.x(3, 1) = testing::not_a_number;
   CHECK_ERROR(std::domain_error, "inputs[3, 1] is nan", model.predict(train.x));
+}
+
+TEST_CASE("neither a rare, wide class nor a tiny table makes ordinary rows look unfamiliar") {
+  const auto draw = [](Index rows, Index one_in, double width, std::uint64_t seed) {
+    Blobs data(rows, seed);
+    data.x = testing::normal_matrix(rows, 2, seed);
+    for (Index i = 0; i < rows; ++i) {
+      data.labels[i] = i % one_in == 0 ? 1 : 0;
+      if (data.labels[i] == 1) data.x.row(i) = width * data.x.row(i).array() + 8;
+    }
+    return data;
+  };
+  const Blobs train = draw(2000, 30, 2.5, 8), rare = draw(300, 1, 2.5, 9);
+  CHECK(ps::Classifier(small_classifier())
+            .fit(train.x, train.labels)
+            .predict(rare.x)
+            .abstain.count() < 60);
+  const Blobs test = draw(300, 2, 1, 10);
+  for (const Index rows : {12, 20, 30}) {
+    const Blobs few = draw(rows, 2, 1, rows);
+    ps::Classifier model({.hidden = {8}, .epochs = 50, .learning_rate = 0.03});
+    CHECK((model.fit(few.x, few.labels).predict(test.x).aleatoric.array() > 0.45).count() < 15);
+  }
 }

@@ -115,6 +115,10 @@ TEST_CASE_FIXTURE(testing::Scratch, "a description is checked before anything is
   CHECK_ERROR(Error, "has the shape [8,2]", refusal("/network/layers/0/outputs", 16'000'000));
   CHECK_ERROR(Error, "expected at most 2^31",
               refusal("/network/input", {1 << 24, 1 << 24, 1 << 24}));
+  CHECK_ERROR(Error, "padding is wider", refusal("/network/layers/0/padding", 2040));
+  CHECK_ERROR(
+      Error, "outputs pass the limit",
+      refusal("/network", {{"input", {1024, 1024, 1}}, {"layers", nlohmann::json(65, relu)}}));
   CHECK_ERROR(Error, "limit of 2000 layers",
               refusal("/network/layers", nlohmann::json(2001, relu)));
   CHECK_ERROR(Error, "novelty.centre has the shape", refusal("/features/ramps", 1 << 24));

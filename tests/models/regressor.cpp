@@ -200,7 +200,8 @@ TEST_CASE("a target with few values is spread over its steps, and no other is") 
 TEST_CASE("with dither, no tiny variance is staked on one value of a rating") {
   const Eigen::ArrayXd x = Eigen::ArrayXd::LinSpaced(600, -1, 1).sign(), y = 5.5 + x / 2;
   const auto at_end = [&](bool dither) {
-    ps::Regressor model({.hidden = {8},
+    ps::Regressor model({.loss = ps::RegressionLoss::possibilistic,
+                         .hidden = {8},
                          .epochs = 100,
                          .learning_rate = 0.03,
                          .projected = false,
@@ -210,4 +211,28 @@ TEST_CASE("with dither, no tiny variance is staked on one value of a rating") {
   CHECK(std::abs(at_end(true).mean() - 6) < 0.1);
   CHECK(testing::relative_error(at_end(true).aleatoric_variance(), 1.0 / 12) < 0.5);
   CHECK(at_end(false).aleatoric_variance() < 0.01);
+}
+
+TEST_CASE("an amount that is mostly 0 gets its mean, and intervals of its own size") {
+  std::mt19937_64 random(11);
+  const Eigen::ArrayXXd u = testing::uniform_matrix<double>(2000, 3, 0, 1, random);
+  const Eigen::ArrayXd y = (u.col(1) < u.col(0) / 2).cast<double>() * (900 + 200 * u.col(2));
+  ps::Regressor model({.hidden = {8}, .epochs = 30});
+  const ps::Predictions p = model.fit(u.col(0), y).predict(Eigen::Vector2d(0.3, 0.8));
+  CHECK(std::abs(p(0).mean() - 150) < 60);
+  CHECK(std::abs(p(1).mean() - 400) < 60);
+  CHECK(ps::interval_width(p) < 2500);
+}
+
+TEST_CASE("widening multiplies where all rows are too sure, and adds where only a few are") {
+  const double z = ps::Prediction::normal(0, 1).interval().upper;
+  std::vector<ps::detail::Miss> all, few;
+  for (int i = 0; i < 40; ++i) {
+    const double deviation = i < 4 ? 0.001 : 1;
+    all.emplace_back(ps::Prediction::normal(0, (i + 1) * (i + 1)), 2 * z * (i + 1), 0.95);
+    few.emplace_back(ps::Prediction::normal(0, deviation * deviation), z / 2, 0.95);
+  }
+  const ps::Prediction unit = ps::Prediction::normal(0, 1);
+  CHECK(ps::detail::Widening::fit(all, 0.95)(unit).interval().upper == doctest::Approx(2 * z));
+  CHECK(ps::detail::Widening::fit(few, 0.95)(unit).total_variance() == doctest::Approx(1.25));
 }

@@ -10,6 +10,8 @@ namespace possibility::io {
 
 inline constexpr Index max_stored_layers = 2000;
 inline constexpr Index max_stored_extent = Index{1} << 24;
+/// Of all the layers together, for one row.
+inline constexpr Index max_stored_outputs = Index{1} << 26;
 
 /// In the order of `LayerSpec::Kind`.
 inline constexpr std::array layer_names{"dense",      "conv",         "relu",
@@ -67,6 +69,8 @@ inline nn::Layers layers_from_json(const nlohmann::json& list, Index& count) {
     };
     const std::string name = item.value("name", "");
     if (name.size() > 256) detail::bad_value("the network", "a name passes the limit of 256 bytes");
+    if (size("padding", 0) > size("window", 0))
+      detail::bad_value("the network", "a padding is wider than its window");
     layers.push_back({named<nn::LayerSpec::Kind>(layer_names, item.at("kind")),
                       size("outputs", 0),
                       size("window", 0),
@@ -85,24 +89,34 @@ inline nlohmann::json architecture_of(const nn::Network<float>& network) {
           {"layers", layers_to_json(network.layers())}};
 }
 
-/// Builds what `architecture_of` described, with the file's weights. Nothing is allocated for a
-/// tensor that the file does not hold. A bad description throws `std::logic_error` or JSON's
-/// errors.
-inline nn::Network<float> read_network(SafetensorsReader& file,
-                                       const nlohmann::json& architecture) {
-  const nlohmann::json& in = architecture.at("input");
-  const nn::Shape input(stored_count(in.at(0)), stored_count(in.at(1)), stored_count(in.at(2)));
-  Index count = 0;
-  const nn::Layers layers = layers_from_json(architecture.at("layers"), count);
-  const nn::layers::Graph<float> graph(input, layers);
-  for (const nn::TensorInfo& tensor : graph.tensors)
-    file.require(tensor.name, pytorch_shape(tensor));
-  for (const auto& node : graph.nodes) {
-    if (node.output.size() > max_stored_extent)
-      detail::bad_value("the network", "a layer's output passes the limit of ", max_stored_extent,
+/// What `architecture_of` described.
+struct Architecture {
+  nn::Shape input;
+  nn::Layers layers;
+  std::vector<nn::TensorInfo> tensors;
+
+  /// A description that is bad or past a limit throws `std::logic_error`, or JSON's errors.
+  static Architecture from(const nlohmann::json& json) {
+    const nlohmann::json& in = json.at("input");
+    const nn::Shape shape(stored_count(in.at(0)), stored_count(in.at(1)), stored_count(in.at(2)));
+    Index count = 0, outputs = 0;
+    const nn::Layers specs = layers_from_json(json.at("layers"), count);
+    const nn::layers::Graph<float> graph(shape, specs);
+    for (const auto& node : graph.nodes) outputs += node.output.size();
+    if (outputs > max_stored_outputs)
+      detail::bad_value("the network", "its layers' outputs pass the limit of ", max_stored_outputs,
                         " numbers");
+    return {shape, specs, graph.tensors};
   }
-  nn::Network<float> network(input, layers);
+};
+
+/// Builds it with the file's weights. Nothing is allocated for a tensor that the file does not
+/// hold.
+inline nn::Network<float> read_network(SafetensorsReader& file, const nlohmann::json& json) {
+  const Architecture stored = Architecture::from(json);
+  for (const nn::TensorInfo& tensor : stored.tensors)
+    file.require(tensor.name, pytorch_shape(tensor));
+  nn::Network<float> network(stored.input, stored.layers);
   network.set_weights(read_tensors(file, "", network));
   return network;
 }

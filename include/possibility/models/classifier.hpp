@@ -31,6 +31,9 @@ struct CalibrationOptions {
   FeatureSpace space = FeatureSpace::polar;
   double coverage = 0.95;
   double false_alarm_rate = 0.05;
+  /// Whether a class that is spread wider than the rest has its novelty scaled down, so that false
+  /// alarms do not fall mostly on it. It takes a second pass.
+  bool scale_classes = false;
 };
 
 /// A network with calibrated probabilities, projected evidence and a rule for abstaining.
@@ -127,21 +130,55 @@ class Classifier {
     reader.for_each_slice(inputs, [&](Index first, const Rows& /*logits*/, const Rows& h) {
       moments.add(h, labels.derived().segment(first, h.rows()));
     });
-    const auto [logits, features] = reader.all(held_inputs);
+    const auto held_pass = reader.all(held_inputs);
+    const RowMatrix<float>&logits = held_pass.first, &features = held_pass.second;
     Fitted model{{},
                  network,
                  options.loss,
                  choice,
                  ProjectedClasses::fit(moments, features),
+                 Eigen::RowVectorXf::Ones(classes),
                  moments.rows()};
+    if (options.scale_classes) {
+      std::vector<std::vector<float>> members(classes);
+      const auto enrol = [&](const auto& h, const auto& wanted, Index first) {
+        const Eigen::VectorXf novelty = model.projected.novelty(h);
+        for (Index i = 0; i < h.rows(); ++i) members[wanted[first + i]].push_back(novelty[i]);
+      };
+      reader.for_each_slice(inputs, [&](Index first, const Rows& /*logits*/, const Rows& h) {
+        enrol(h, labels, first);
+      });
+      enrol(rows_of(features), held_labels, 0);
+      model.class_scale = class_scales(members);
+    }
     model.temperature = fit_temperature(log_probabilities(options.loss, logits), held_labels);
     Classification held;
     Novelty::Workspace distances;
     held.reshape(logits.rows(), classes);
     model.answer(rows_of(logits), rows_of(features), 0, distances, held);
+    if (options.scale_classes) {
+      model.projected.calibrate(held.novelty);
+      model.answer(rows_of(logits), rows_of(features), 0, distances, held);
+    }
     model.sets = ConformalSets::fit(held.probabilities, held_labels, options.coverage);
     model.abstain_above = abstention_threshold(held.novelty, options.false_alarm_rate);
     return model;
+  }
+
+  /// Each class's 95th percentile of novelty over that of all the rows, and at least 1.
+  static Eigen::RowVectorXf class_scales(const std::vector<std::vector<float>>& members) {
+    const auto percentile = [](const std::vector<float>& values) {
+      return values.empty()
+                 ? 0
+                 : detail::onset_of(Eigen::VectorXf::Map(values.data(), std::ssize(values)), 0.95);
+    };
+    std::vector<float> all;
+    for (const std::vector<float>& one : members) all.insert(all.end(), one.begin(), one.end());
+    const double usual = std::max(1.0, percentile(all));
+    Eigen::RowVectorXf scales(members.size());
+    for (Index k = 0; k < scales.size(); ++k)
+      scales[k] = static_cast<float>(std::max(1.0, percentile(members[k]) / usual));
+    return scales;
   }
 
   void learn(const Eigen::MatrixXd& inputs, const Eigen::VectorXi& labels) {
@@ -173,7 +210,7 @@ class Classifier {
     nn::Trainer<float>(network, training(x.rows())).fit(x, y, loss, {.on_step = on_step});
     Fitted model = calibrate(best, x, y, held_x, held_y,
                              {options_.loss, FeatureChoice::for_table(best), FeatureSpace::plain,
-                              options_.coverage, options_.false_alarm_rate});
+                              options_.coverage, options_.false_alarm_rate, true});
     model.inputs = standardiser;
     fitted_ = std::make_shared<const Fitted>(std::move(model));
   }
@@ -205,10 +242,10 @@ class Classifier {
 
   /// A class's last training row is never held out.
   [[nodiscard]] nn::Split split(const Eigen::VectorXi& labels) const {
-    const double promise = std::max(options_.coverage, 1 - options_.false_alarm_rate);
-    nn::Split drawn =
-        detail::hold_out(labels.size(), options_.validation_fraction,
-                         detail::rows_for_coverage(promise), nn::derive_seed(options_.seed, 0));
+    nn::Split drawn = detail::hold_out(labels.size(), options_.validation_fraction,
+                                       {detail::rows_for_coverage(options_.coverage),
+                                        detail::rows_for_coverage(1 - options_.false_alarm_rate)},
+                                       nn::derive_seed(options_.seed, 0));
     const std::size_t wanted = drawn.held_out.size();
     drawn.held_out.insert(drawn.held_out.end(), drawn.training.begin(), drawn.training.end());
     std::vector<Index> left(labels.maxCoeff() + 1);

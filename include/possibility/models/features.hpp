@@ -15,13 +15,16 @@ struct FeatureChoice {
   /// network puts no kinks where it has no data, so its own features are smooth across a gap.
   Index ramps = 0;
 
-  /// For an MLP on standardised columns: its input, every hidden layer and about 64 ramps.
+  /// For an MLP on standardised columns: its input unless that is wide, every hidden layer, and
+  /// about 64 ramps.
   static FeatureChoice for_table(const nn::Network<float>& network) {
     const Index inputs = network.input().size();
-    FeatureChoice choice{{-1}, inputs > 64 ? 0 : simd::divide_up(64, inputs)};
+    FeatureChoice choice{{}, inputs > 64 ? 0 : simd::divide_up(64, inputs)};
     for (Index i = 0; i < std::ssize(network.layers()); ++i) {
       if (network.layers()[i].kind == nn::LayerSpec::Kind::relu) choice.layers.push_back(i);
     }
+    // The cost is cubic in the number of features.
+    if (inputs <= 1000 || choice.layers.empty()) choice.layers.insert(choice.layers.begin(), -1);
     return choice;
   }
 
@@ -53,6 +56,8 @@ class FeatureReader {
     size_ = choice_.ramps * network.input().size();
     for (const Index layer : choice_.layers) size_ += predictor_.activations(layer).cols();
   }
+
+  FeatureReader(const nn::Network<float>&&, FeatureChoice, const Standardiser* = nullptr) = delete;
 
   [[nodiscard]] Index size() const { return size_; }
 

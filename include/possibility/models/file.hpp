@@ -36,8 +36,7 @@ class Writer {
                      {"kind", kind},
                      {"loss", loss},
                      {"network", io::architecture_of(network)}} {
-    Index count = 0;
-    io::layers_from_json(description_["network"]["layers"], count);  // Within the reader's limits.
+    io::Architecture::from(description_["network"]);  // Within the reader's limits.
     io::add_tensors(file_, "", network, network.weights());
   }
 
@@ -123,11 +122,14 @@ class Reader {
       inputs = standardiser("inputs", network.input().size());
     ProjectedClasses projected{novelty(network, choice), number("onset", 0, largest),
                                number("decay", 1e-100, largest)};
+    const Eigen::RowVectorXf scales = matrix_or("class_scale", network.output().size(), 1.0F);
+    check_positive(where, "class_scale", scales.minCoeff());
     return {std::move(inputs),
             std::move(network),
             io::named<ClassificationLoss>(class_losses, description_.at("loss")),
             choice,
             std::move(projected),
+            scales,
             number("rows", 1, 1e18),
             number("temperature", 1e-6, 1e6),
             {number("least_probability", -endless, endless)},
@@ -143,9 +145,14 @@ class Reader {
                           std::move(network),
                           number("tempering", 1e-100, 1),
                           loss,
-                          number("coverage", 0, 1),
-                          matrix<double>("widening", 1, targets)};
-    check_between(where, "widening", model.widening.minCoeff(), 1.0, largest);
+                          number("coverage", 0, 1)};
+    const RowMatrix<double> factors = matrix<double>("widening", 1, targets),
+                            addends = matrix_or("widening_addend", targets, 0.0);
+    for (Index k = 0; k < targets; ++k) {
+      check_between(where, "widening", factors(k), 1.0, largest);
+      check_nonnegative(where, "widening_addend", addends(k));
+      model.widening[k] = {factors(k), addends(k)};
+    }
     if (!description_.contains("features")) return model;
     model.features = features();
     model.projected = {novelty(model.network, model.features), number("onset", 0, largest),
@@ -166,6 +173,13 @@ class Reader {
     const auto map = RowMatrix<T>::Map(values.data(), rows, cols);
     check_each_finite(where, name.c_str(), map);
     return map;
+  }
+
+  /// A row that may be left out where every entry is `usual`.
+  template <class T>
+  RowMatrix<T> matrix_or(const std::string& name, Index size, T usual) {
+    return file_.entries().contains(prefix + name) ? matrix<T>(name, 1, size)
+                                                   : RowMatrix<T>::Constant(1, size, usual).eval();
   }
 
   Standardiser standardiser(const std::string& name, Index size) {
@@ -209,6 +223,7 @@ inline void save_model(const std::filesystem::path& path, const Classifier& clas
   file.novelty(model.features, model.projected.novelty.parts());
   file.number("onset", model.projected.onset);
   file.number("decay", model.projected.decay);
+  file.matrix("class_scale", model.class_scale);
   file.number("rows", model.rows);
   file.number("temperature", model.temperature);
   file.number("least_probability", model.sets.least_probability);
@@ -226,7 +241,13 @@ inline void save_model(const std::filesystem::path& path, const Regressor& regre
   file.standardiser("targets", model.targets);
   file.number("tempering", model.tempering);
   file.number("coverage", model.coverage);
-  file.matrix("widening", model.widening);
+  Eigen::RowVectorXd factors(model.widening.size()), addends(factors.size());
+  for (Index k = 0; k < factors.size(); ++k) {
+    factors[k] = model.widening[k].factor;
+    addends[k] = model.widening[k].addend;
+  }
+  file.matrix("widening", factors);
+  file.matrix("widening_addend", addends);
   if (model.projected) {
     file.novelty(model.features, model.projected->novelty.parts());
     file.number("onset", model.projected->onset);

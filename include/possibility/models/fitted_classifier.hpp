@@ -15,7 +15,8 @@ struct Classification {
   Reused<Eigen::VectorXi> predicted;
   /// Calibrated for ordinary rows; towards 1 / K for rows far from the training data.
   Reused<RowMatrix<float>> probabilities;
-  /// Each row's conformal set: whether class k belongs, at the classifier's `coverage`.
+  /// Each row's conformal set at the classifier's `coverage`, with the predicted class; every class
+  /// where it abstains.
   Reused<RowMatrix<bool>> plausible;
   /// The alpha of each row's Dirichlet possibility function; 0 is total ignorance.
   Reused<RowMatrix<float>> evidence;
@@ -59,6 +60,8 @@ struct FittedClassifier {
   ClassificationLoss loss;
   FeatureChoice features;
   ProjectedClasses projected;
+  /// Divides the novelty of the rows that are predicted to be of each class.
+  Eigen::RowVectorXf class_scale;
   double rows;  ///< that it was trained on
   double temperature = 1;
   ConformalSets sets{};
@@ -91,6 +94,7 @@ struct FittedClassifier {
     if (loss == ClassificationLoss::dappr)
       dappr_scores(logits, {.alpha = alpha, .predicted = predicted});
     for (Index i = 0; i < count; ++i) {
+      novelty[i] /= class_scale[predicted[i]];
       const double weight = projected.weight(novelty[i]);
       if (loss == ClassificationLoss::dappr) {
         alpha.row(i) = (alpha.row(i).array() - 1) * static_cast<float>(weight);
@@ -105,7 +109,9 @@ struct FittedClassifier {
       aleatoric[i] += unknown * (1 - 1 / classes - aleatoric[i]);
       out.epistemic[first + i] = classes / (classes + alpha.row(i).sum());
       out.abstain[first + i] = novelty[i] > abstain_above;
-      for (Index k = 0; k < p.cols(); ++k) out.plausible(first + i, k) = sets.includes(p(i, k));
+      for (Index k = 0; k < p.cols(); ++k)
+        out.plausible(first + i, k) =
+            out.abstain[first + i] || k == predicted[i] || sets.includes(p(i, k));
     }
   }
 };

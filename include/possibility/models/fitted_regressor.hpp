@@ -4,6 +4,7 @@
 
 #include <possibility/loss/predictions.hpp>
 #include <possibility/models/features.hpp>
+#include <possibility/models/widening.hpp>
 #include <possibility/projected/evidence.hpp>
 
 namespace possibility {
@@ -43,8 +44,7 @@ struct FittedRegressor {
   double tempering = 1;
   RegressionLoss loss = RegressionLoss::possibilistic;
   double coverage = 0.95;
-  /// For each target, the factor >= 1 on the total variance that gives its intervals that coverage.
-  Eigen::RowVectorXd widening = Eigen::RowVectorXd::Ones(targets.mean.size());
+  std::vector<detail::Widening> widening = std::vector<detail::Widening>(targets.mean.size());
   FeatureChoice features{};
   std::optional<ProjectedMean> projected{};
   double abstain_above = detail::infinity<double>();  ///< a novelty
@@ -56,8 +56,7 @@ struct FittedRegressor {
     const Prediction own = detail::with_head(loss, [&](auto head) {
                              return detail::read_output("Regressor", head, outputs, row, target);
                            }).tempered(tempering);
-    const double extra = projected ? projected->extra_variance(novelty) : 0;
-    return own.doubted(extra + (widening[target] - 1) * (own.total_variance() + extra));
+    return widening[target](own.doubted(projected ? projected->extra_variance(novelty) : 0));
   }
 
   /// Buffers for one thread, for one fitted regressor, which must outlive them.

@@ -14,7 +14,9 @@
 namespace possibility {
 
 struct RegressorOptions {
-  RegressionLoss loss = RegressionLoss::possibilistic;
+  /// By default the possibilistic one. Its mean follows a commonest value, so with `dither` a
+  /// target that has one gets the Gaussian loss.
+  std::optional<RegressionLoss> loss{};
   std::optional<double> lambda{};     ///< by default, the loss's own; the Gaussian loss has none
   std::vector<Index> hidden{64, 64};  ///< the widths of the ReLU layers
   /// By default as many as make 30,000 steps, but from 100 to 2,500.
@@ -29,7 +31,7 @@ struct RegressorOptions {
   double validation_fraction = 0.1;
   /// Whether doubt grows away from the training rows, and intervals are widened to their coverage.
   bool projected = true;
-  bool dither = true;  ///< whether a target with few values is spread over its steps in training
+  bool dither = true;  ///< whether values that a target repeats are spread out in training
   double coverage = 0.95;
   double false_alarm_rate = 0.05;  ///< the share of ordinary rows on which it may abstain
   std::uint64_t seed = 0;
@@ -127,8 +129,7 @@ class Regressor {
   using OnStep = decltype(RegressorOptions::on_step);
   static constexpr const char* name = "Regressor";
 
-  /// With fewer held-out rows than this, the weights that they chose flatter them.
-  static constexpr Index trusted_rows = 200;
+  using Misses = std::vector<std::vector<detail::Miss>>;  ///< for each target
   static constexpr Index folds = 5;
 
   /// Standardised rows.
@@ -143,33 +144,53 @@ class Regressor {
 
   void learn(const Eigen::MatrixXd& inputs, const Eigen::MatrixXd& targets) {
     check(inputs, targets);
-    const Index outputs = detail::outputs_per_target(options_.loss) * targets.cols();
-    const Fitted untrained{.inputs = Standardiser::of(inputs),
-                           .targets = Standardiser::of(targets),
+    const Standardiser x_units = Standardiser::of(inputs), y_units = Standardiser::of(targets);
+    const Sample all{x_units(inputs), y_units(targets)};
+    const RegressionLoss kind = options_.loss.value_or(
+        dither(all).has_atom() ? RegressionLoss::gaussian : RegressionLoss::possibilistic);
+    const Index outputs = detail::outputs_per_target(kind) * targets.cols();
+    const Fitted untrained{.inputs = x_units,
+                           .targets = y_units,
                            .network = {inputs.cols(), nn::mlp(options_.hidden, outputs),
                                        nn::derive_seed(options_.seed, 1)},
-                           .loss = options_.loss,
+                           .loss = kind,
                            .coverage = options_.coverage};
-    const Sample all{untrained.inputs(inputs), untrained.targets(targets)};
     Fitted model = untrained;
+    Sample held;
     try {
-      const Sample held = train_and_project(model, all, options_.on_step);
-      if (options_.projected && held.x.rows() > 0) {
-        widen(model, held.x.rows() >= trusted_rows ? misses(model, held)
-                                                   : misses_in_folds(untrained, all));
-      }
+      held = train_and_project(model, all, options_.on_step);
     } catch (const nn::Diverged&) {
       fitted_ = std::make_shared<const Fitted>(std::move(model));
       throw;
     }
+    if (options_.projected && held.x.rows() > 0) {
+      Misses misses(targets.cols());
+      if (held.x.rows() >= rows_to_widen()) {
+        add_misses(model, held, misses);
+      } else {
+        add_misses_in_folds(untrained, all, misses);
+      }
+      for (Index k = 0; k < targets.cols(); ++k)
+        model.widening[k] = detail::Widening::fit(misses[k], options_.coverage);
+    }
     fitted_ = std::make_shared<const Fitted>(std::move(model));
+  }
+
+  /// Shown no rows, it spreads nothing.
+  [[nodiscard]] detail::Dither dither(const Sample& rows) const {
+    return {rows.y.topRows(options_.dither ? rows.y.rows() : 0), nn::derive_seed(options_.seed, 4)};
+  }
+
+  /// With fewer than 200 held-out rows, the weights that they chose flatter them.
+  [[nodiscard]] Index rows_to_widen() const {
+    return std::max<Index>(200, detail::rows_for_coverage(options_.coverage));
   }
 
   /// Returns the rows that it held out.
   Sample train_and_project(Fitted& model, const Sample& all, const OnStep& on_step) const {
     const Index wanted =
         options_.projected ? detail::rows_for_coverage(1 - options_.false_alarm_rate) : 1;
-    const nn::Split rows = detail::hold_out(all.x.rows(), options_.validation_fraction, wanted,
+    const nn::Split rows = detail::hold_out(all.x.rows(), options_.validation_fraction, {wanted},
                                             nn::derive_seed(options_.seed, 0));
     const Sample seen = all.take(rows.training);
     Sample held = all.take(rows.held_out);
@@ -180,16 +201,14 @@ class Regressor {
 
   /// `model` always holds the best weights so far.
   void train(Fitted& model, const Sample& seen, const Sample& held, const OnStep& report) const {
-    // With no rows, it finds no steps.
-    detail::Dither dither(seen.y.topRows(options_.dither ? seen.y.rows() : 0),
-                          nn::derive_seed(options_.seed, 4));
-    const RowMatrix<float> held_y = dither(held.y);
+    detail::Dither spread = dither(seen);
+    const RowMatrix<float> held_y = spread(held.y);
     detail::LatestNearBest judge;
     const auto consider = [&](const nn::Network<float>& candidate) {
       const RowMatrix<float> outputs = candidate.predict(held.x);
       if (!outputs.allFinite()) return;
       const Predictions predictions = detail::with_head(
-          options_.loss, [&](auto head) { return detail::read_outputs(name, head, outputs); });
+          model.loss, [&](auto head) { return detail::read_outputs(name, head, outputs); });
       const double tempering = fit_tempering(predictions, held_y);
       if (!judge.accepts(row_losses(predictions.tempered(tempering), held_y))) return;
       model.network = candidate;
@@ -205,7 +224,8 @@ class Regressor {
     nn::Trainer<float>(network, training(seen.x.rows()))
         .fit(seen.x, seen.y,
              [&](const Outputs& z, const Outputs& wanted, MatrixView<float> gradient) {
-               return loss(z, {dither(wanted).data(), wanted.rows(), wanted.cols()}, gradient);
+               return loss(model.loss, z, {spread(wanted).data(), wanted.rows(), wanted.cols()},
+                           gradient);
              },
              {.on_step = on_step});
   }
@@ -231,43 +251,31 @@ class Regressor {
         abstention_threshold(model.projected->novelty(features), options_.false_alarm_rate);
   }
 
-  /// Each target's distance from its predicted mean, in half-widths of its interval.
-  static Eigen::MatrixXd misses(const Fitted& model, const Sample& rows) {
+  static void add_misses(const Fitted& model, const Sample& rows, Misses& misses) {
     const auto [outputs, features] = FeatureReader(model.network, model.features).all(rows.x);
     const Eigen::VectorXf novelty = model.projected->novelty(features);
-    Eigen::MatrixXd distances(rows.y.rows(), rows.y.cols());
     for (Index i = 0; i < rows.y.rows(); ++i) {
-      for (Index k = 0; k < rows.y.cols(); ++k) {
-        const Prediction p = model.standard(outputs, i, k, novelty[i]).rescaled(1, -rows.y(i, k));
-        distances(i, k) = std::abs(p.mean()) / (p.interval(model.coverage).upper - p.mean());
-      }
+      for (Index k = 0; k < rows.y.cols(); ++k)
+        misses[k].emplace_back(model.standard(outputs, i, k, novelty[i]), rows.y(i, k),
+                               model.coverage);
     }
-    return distances;
   }
 
-  /// The same for a small table, from further fits that each leave a fifth of the rows unseen.
-  [[nodiscard]] Eigen::MatrixXd misses_in_folds(const Fitted& untrained, const Sample& all) const {
+  /// For a small table, from further fits that each leave a fifth of the rows unseen.
+  void add_misses_in_folds(const Fitted& untrained, const Sample& all, Misses& misses) const {
     const std::vector<Index> order = nn::shuffled(all.x.rows(), nn::derive_seed(options_.seed, 3));
-    Eigen::MatrixXd distances(0, all.y.cols());
-    if (all.x.rows() < std::max(folds, detail::rows_for_coverage(options_.coverage)))
-      return distances;
-    for (Index fold = 0; fold < folds && distances.rows() < trusted_rows; ++fold) {
+    if (all.x.rows() < std::max(folds, detail::rows_for_coverage(options_.coverage))) return;
+    for (Index fold = 0; fold < folds && std::ssize(misses[0]) < rows_to_widen(); ++fold) {
       nn::Split rows;
       for (Index i = 0; i < all.x.rows(); ++i)
         (i % folds == fold ? rows.held_out : rows.training).push_back(order[i]);
       Fitted model = untrained;
-      train_and_project(model, all.take(rows.training), {});
-      const Index count = std::ssize(rows.held_out);
-      distances.conservativeResize(distances.rows() + count, Eigen::NoChange);
-      distances.bottomRows(count) = misses(model, all.take(rows.held_out));
-    }
-    return distances;
-  }
-
-  static void widen(Fitted& model, const Eigen::MatrixXd& distances) {
-    for (Index k = 0; k < distances.cols(); ++k) {
-      const double factor = conformal_quantile(distances.col(k), model.coverage);
-      if (factor > 1 && detail::is_finite(factor)) model.widening[k] = factor * factor;
+      try {
+        train_and_project(model, all.take(rows.training), {});
+      } catch (const nn::Diverged&) {
+        continue;  // The fit that is kept did not diverge.
+      }
+      add_misses(model, all.take(rows.held_out), misses);
     }
   }
 
@@ -306,14 +314,14 @@ class Regressor {
             .seed = nn::derive_seed(options_.seed, 2)};
   }
 
-  [[nodiscard]] Loss<float> loss(const Outputs& z, const Outputs& y,
+  [[nodiscard]] Loss<float> loss(RegressionLoss kind, const Outputs& z, const Outputs& y,
                                  MatrixView<float> gradient) const {
     const auto weighted = [this](auto defaults) {
       defaults.lambda = options_.lambda.value_or(defaults.lambda);
       return defaults;
     };
-    if (options_.loss == RegressionLoss::gaussian) return gaussian_loss(z, y, gradient);
-    if (options_.loss == RegressionLoss::evidential) {
+    if (kind == RegressionLoss::gaussian) return gaussian_loss(z, y, gradient);
+    if (kind == RegressionLoss::evidential) {
       return evidential_loss(z, y, gradient, weighted(EvidentialOptions<float>{}));
     }
     return possibilistic_loss(z, y, gradient, weighted(PossibilisticOptions<float>{}));

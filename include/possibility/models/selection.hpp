@@ -47,10 +47,14 @@ class LatestNearBest {
   Eigen::ArrayXd best_;
 };
 
-/// Holds out `fraction` of the rows, and more if `wanted` of them are at most a third. A positive
-/// fraction holds out at least one.
-inline nn::Split hold_out(Index rows, double fraction, Index wanted, std::uint64_t seed) {
-  const auto least = static_cast<double>(3 * wanted <= rows ? std::max<Index>(wanted, 1) : 1);
+/// Holds out `fraction` of the rows, and more to meet each need that is at most a third of them. A
+/// positive fraction holds out at least one.
+inline nn::Split hold_out(Index rows, double fraction, std::initializer_list<Index> needs,
+                          std::uint64_t seed) {
+  double least = 1;
+  for (const Index need : needs) {
+    if (3 * need <= rows) least = std::max(least, static_cast<double>(need));
+  }
   return nn::split(rows, fraction > 0 ? std::max(fraction, least / static_cast<double>(rows)) : 0,
                    seed);
 }

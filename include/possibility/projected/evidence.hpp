@@ -41,15 +41,24 @@ struct ProjectedClasses {
   static ProjectedClasses fit(const FeatureMoments& moments,
                               const Eigen::DenseBase<Features>& held_out,
                               const ProjectedClassOptions& options = {}) {
-    detail::check_at_least("ProjectedClasses", "the number of held-out rows", held_out.rows(), 1);
-    detail::check_unit_interval("ProjectedClasses", "ordinary", options.ordinary);
-    Novelty novelty(moments, options.ridge);
-    const Eigen::VectorXf scores = novelty(held_out);
+    ProjectedClasses projected{{moments, options.ridge}, 0, 0};
+    projected.calibrate(projected.novelty(held_out), options.ordinary);
+    return projected;
+  }
+
+  /// Sets the onset and the decay from the novelties of such rows.
+  void calibrate(const Eigen::VectorXf& scores,
+                 double ordinary = ProjectedClassOptions{}.ordinary) {
+    detail::check_at_least("ProjectedClasses", "the number of held-out rows", scores.size(), 1);
+    detail::check_below_one("ProjectedClasses", "ordinary", ordinary);
+    onset = std::max(0.0, detail::onset_of(scores, ordinary));
+    // The largest of too few rows can understate what is ordinary by orders of magnitude.
+    const double shortfall = ordinary / (1 - ordinary) / static_cast<double>(scores.size());
+    if (shortfall > 1) onset *= shortfall * shortfall;
     // An exponential tail halves from one of these to the other, and no outlier moves them. It is
     // no steeper than that of normal features, a chi-squared whose decay tends to 2.
     const double halving = detail::onset_of(scores, 0.9) - detail::onset_of(scores, 0.8);
-    const double onset = std::max(0.0, detail::onset_of(scores, options.ordinary));
-    return {std::move(novelty), onset, std::max({halving / std::numbers::ln2, onset / 10, 2.0})};
+    decay = std::max({halving / std::numbers::ln2, onset / (shortfall > 1 ? 2 : 10), 2.0});
   }
 
   /// 0 up to the onset. Beyond it, the log of the chance that an in-distribution row which passes

@@ -66,7 +66,7 @@ def main() -> None:
         old = page.read_text()
         new = REQUEST.sub(lambda found: found[1] + table(found[2]), old)
         if new != old and "--check" in sys.argv:
-            sys.exit(f"{page.name} differs from its results; run docs/results/tables.py")
+            sys.exit(f"{page.name} differs from its results; run docs/results/render.py")
         if new != old:
             page.write_text(new)
 
