@@ -99,7 +99,9 @@ def measure(program: pathlib.Path, split: Split, classify: bool) -> dict[str, fl
 
     scores: dict[str, float] = {}
     if classify:
-        scores |= {f"errors %, {m}": 100 * np.mean(outputs[m].argmax(1) != y) for m in METHODS}
+        # Far from its data, our probabilities tie and the prediction stands.
+        chosen = {m: outputs[m].argmax(1) for m in METHODS} | {"fit": answers["prediction"]}
+        scores |= {f"errors %, {m}": 100 * np.mean(chosen[m] != y) for m in METHODS}
         scores |= {f"log loss, {m}": metrics.log_loss(y, outputs[m]) for m in METHODS}
     else:
         scores |= {f"RMSE, {m}": np.sqrt(np.mean((outputs[m] - y) ** 2)) for m in METHODS}

@@ -58,7 +58,9 @@ struct ProjectedClasses {
     // An exponential tail halves from one of these to the other, and no outlier moves them. It is
     // no steeper than that of normal features, a chi-squared whose decay tends to 2.
     const double halving = detail::onset_of(scores, 0.9) - detail::onset_of(scores, 0.8);
-    decay = std::max({halving / std::numbers::ln2, onset / (shortfall > 1 ? 2 : 10), 2.0});
+    // Nor is it steep where few rows have shown it.
+    const double unseen = onset * std::min(0.5, 0.1 + 10 / static_cast<double>(scores.size()));
+    decay = std::max({halving / std::numbers::ln2, unseen, 2.0});
   }
 
   /// 0 up to the onset. Beyond it, the log of the chance that an in-distribution row which passes
