@@ -105,7 +105,8 @@ def measure(program: pathlib.Path, split: Split, classify: bool) -> dict[str, fl
         scores |= {f"log loss, {m}": metrics.log_loss(y, outputs[m]) for m in METHODS}
     else:
         scores |= {f"RMSE, {m}": np.sqrt(np.mean((outputs[m] - y) ** 2)) for m in METHODS}
-        scores["coverage %"] = 100 * np.mean((answers["lower"] <= y) & (y <= answers["upper"]))
+        covered = (answers["lower"] <= y) & (y <= answers["upper"])
+        scores["coverage %"] = 100 * float(np.mean(covered))
     return scores | {"abstained %": 100 * answers["abstain"].mean()} | times
 
 

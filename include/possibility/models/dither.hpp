@@ -7,6 +7,7 @@
 #include <possibility/nn/random.hpp>
 
 #include <map>
+#include <utility>
 
 namespace possibility::detail {
 
