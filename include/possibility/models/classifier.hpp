@@ -4,6 +4,7 @@
 
 #include <possibility/models/fitted_classifier.hpp>
 #include <possibility/models/selection.hpp>
+#include <possibility/models/training.hpp>
 #include <possibility/models/workspace.hpp>
 
 namespace possibility {
@@ -231,13 +232,9 @@ class Classifier {
     detail::check_each_finite(name, "inputs", inputs);
     if (labels.minCoeff() == labels.maxCoeff())
       detail::bad_value(name, "every label is ", labels[0], "; expected at least two classes");
-    detail::check_at_least(name, "epochs", options_.epochs.value_or(1), 1);
-    detail::check_at_least(name, "batch_size", options_.batch_size, 1);
+    detail::check_fit_options(name, options_);
     detail::check_below_one(name, "dropout", options_.dropout);
     detail::check_positive(name, "validation_fraction", options_.validation_fraction);
-    detail::check_between(name, "validation_fraction", options_.validation_fraction, 0.0, 0.5);
-    detail::check_below_one(name, "coverage", options_.coverage);
-    detail::check_below_one(name, "false_alarm_rate", options_.false_alarm_rate);
   }
 
   /// A class's last training row is never held out.
@@ -272,14 +269,7 @@ class Classifier {
   }
 
   [[nodiscard]] nn::TrainOptions training(Index rows) const {
-    const Index batches = simd::divide_up(rows, options_.batch_size);
-    return {.epochs = options_.epochs.value_or(std::clamp<Index>(20000 / batches, 20, 300)),
-            .batch_size = options_.batch_size,
-            .optimiser = nn::AdamW{.learning_rate = options_.learning_rate,
-                                   .weight_decay = options_.weight_decay},
-            .schedule = nn::Schedule::cosine,
-            .clip_norm = 1,
-            .seed = nn::derive_seed(options_.seed, 2)};
+    return detail::adamw_run(options_, rows, {20000, 20, 300}, nn::Schedule::cosine, 1);
   }
 
   ClassifierOptions options_;

@@ -9,6 +9,7 @@
 #include <possibility/models/dither.hpp>
 #include <possibility/models/fitted_regressor.hpp>
 #include <possibility/models/selection.hpp>
+#include <possibility/models/training.hpp>
 #include <possibility/models/workspace.hpp>
 
 namespace possibility {
@@ -295,23 +296,13 @@ class Regressor {
     detail::check_each_finite(name, "inputs", inputs);
     detail::check_each_finite(name, "targets", targets);
     detail::check_nonnegative(name, "lambda", options_.lambda.value_or(0));
-    detail::check_at_least(name, "epochs", options_.epochs.value_or(1), 1);
-    detail::check_at_least(name, "batch_size", options_.batch_size, 1);
-    detail::check_between(name, "validation_fraction", options_.validation_fraction, 0.0, 0.5);
+    detail::check_fit_options(name, options_);
     detail::check_positive(name, "coverage", options_.coverage);
-    detail::check_below_one(name, "coverage", options_.coverage);
-    detail::check_below_one(name, "false_alarm_rate", options_.false_alarm_rate);
   }
 
   [[nodiscard]] nn::TrainOptions training(Index rows) const {
-    const Index batches = simd::divide_up(rows, options_.batch_size);
-    return {.epochs = options_.epochs.value_or(std::clamp<Index>(30000 / batches, 100, 2500)),
-            .batch_size = options_.batch_size,
-            .optimiser = nn::AdamW{.learning_rate = options_.learning_rate,
-                                   .weight_decay = options_.weight_decay},
-            .schedule = options_.schedule,
-            .clip_norm = options_.clip_norm,
-            .seed = nn::derive_seed(options_.seed, 2)};
+    return detail::adamw_run(options_, rows, {30000, 100, 2500}, options_.schedule,
+                             options_.clip_norm);
   }
 
   [[nodiscard]] Loss<float> loss(RegressionLoss kind, const Outputs& z, const Outputs& y,
