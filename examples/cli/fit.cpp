@@ -25,53 +25,81 @@ struct Fitted {
   std::size_t rows;
 };
 
-using OnStep = std::function<void(const possibility::nn::Progress&)>;
+/// Measures a model for each fold, and makes the one to keep.
+class Fitter {
+ public:
+  Trial trial;
+  Trial baseline;
 
-/// Both the encoding and the network learn from `rows` alone.
-Fitted fit_rows(const Options& options, const TrainingTable& table, const Selection& rows,
-                const OnStep& on_step) {
-  const Schema schema = learn_encoding(table.outline, table.block, rows);
-  const Matrix inputs = encode_rows(Encoder(schema), table.block, rows).inputs;
-  Eigen::VectorXd targets(inputs.rows());
-  for (Index i = 0; i < targets.size(); ++i) targets[i] = table.answers[rows[i]];
-  if (schema.classifies()) {
-    possibility::Classifier model(
-        {.epochs = options.epochs, .seed = options.seed, .on_step = on_step});
-    model.fit(inputs, Eigen::VectorXi(targets.cast<int>()));
+  Fitter(const Options& options, const TrainingTable& table)
+      : options_(options), table_(table), folds_(make_folds(table, options.seed)) {
+    for (const Fold& fold : folds_)
+      baseline.add(baseline_answers(table, fold), table, fold.held_out);
+  }
+
+  Fitted fit() {
+    const std::optional<Schema> timeless = without_trends(table_);
+    const bool refit = table_.answers.size() < large_table;
+    fits_ = folds_.size() * (timeless ? 2 : 1) + (refit ? 1 : 0);
+    const Schema* outline = &table_.outline;
+    Fitted fitted = measure(*outline, trial);
+    if (timeless) {
+      Trial other;
+      Fitted simpler = measure(*timeless, other);
+      if (!clearly_better(trial, other)) {
+        outline = &*timeless;
+        fitted = std::move(simpler);
+        trial = std::move(other);
+      }
+    }
+    if (refit) fitted = fit_rows(*outline, all_rows(table_.block));
+    meter_.line("Trained " + counted(fits_, "model"), 1);
+    return fitted;
+  }
+
+ private:
+  /// Returns the last fold's model.
+  Fitted measure(const Schema& outline, Trial& results) {
+    Fitted fitted{};
+    for (const Fold& fold : folds_) {
+      fitted = fit_rows(outline, fold.training);
+      const Encoded rows = encode_rows(Encoder(fitted.schema), table_.block, fold.held_out);
+      results.add(Predictor(fitted.schema, fitted.model).answer(rows), table_, fold.held_out);
+    }
+    return fitted;
+  }
+
+  /// Both the encoding and the network learn from `rows` alone.
+  Fitted fit_rows(const Schema& outline, const Selection& rows) {
+    const std::size_t done = started_++;
+    const std::string stage = join("Training model ", started_, " of ", fits_);
+    const auto on_step = [this, done, stage](const possibility::nn::Progress& progress) {
+      const double part = static_cast<double>(progress.step) / static_cast<double>(progress.steps);
+      meter_.update(stage, (static_cast<double>(done) + part) / static_cast<double>(fits_));
+    };
+    const Schema schema = learn_encoding(outline, table_.block, rows);
+    const Matrix inputs = encode_rows(Encoder(schema), table_.block, rows).inputs;
+    Eigen::VectorXd targets(inputs.rows());
+    for (Index i = 0; i < targets.size(); ++i) targets[i] = table_.answers[rows[i]];
+    if (schema.classifies()) {
+      possibility::Classifier model(
+          {.epochs = options_.epochs, .seed = options_.seed, .on_step = on_step});
+      model.fit(inputs, Eigen::VectorXi(targets.cast<int>()));
+      return {schema, std::move(model), rows.size()};
+    }
+    possibility::Regressor model(
+        {.epochs = options_.epochs, .seed = options_.seed, .on_step = on_step});
+    model.fit(inputs, targets);
     return {schema, std::move(model), rows.size()};
   }
-  possibility::Regressor model(
-      {.epochs = options.epochs, .seed = options.seed, .on_step = on_step});
-  model.fit(inputs, targets);
-  return {schema, std::move(model), rows.size()};
-}
 
-/// Measures a model for each fold, and returns the one to keep.
-Fitted fit_and_measure(const Options& options, const TrainingTable& table, Trial& trial,
-                       Trial& baseline) {
-  const std::vector<Fold> folds = make_folds(table, options.seed);
-  const bool refit = table.answers.size() < large_table;
-  const std::size_t fits = folds.size() + (refit ? 1 : 0);
-  ProgressMeter meter;
-  std::size_t done = 0;
-  std::string stage;
-  const OnStep on_step = [&](const possibility::nn::Progress& progress) {
-    const double part = static_cast<double>(progress.step) / static_cast<double>(progress.steps);
-    meter.update(stage, (static_cast<double>(done) + part) / static_cast<double>(fits));
-  };
-  std::optional<Fitted> fitted;
-  for (; done < fits; ++done) {
-    stage = join("Training model ", done + 1, " of ", fits);
-    const Fold fold = done < folds.size() ? folds[done] : Fold{all_rows(table.block), {}};
-    fitted = fit_rows(options, table, fold.training, on_step);
-    if (fold.held_out.empty()) continue;
-    const Encoded rows = encode_rows(Encoder(fitted->schema), table.block, fold.held_out);
-    trial.add(Predictor(fitted->schema, fitted->model).answer(rows), table, fold.held_out);
-    baseline.add(baseline_answers(table, fold), table, fold.held_out);
-  }
-  meter.line("Trained " + counted(fits, "model"), 1);
-  return std::move(*fitted);
-}
+  const Options& options_;
+  const TrainingTable& table_;
+  std::vector<Fold> folds_;
+  ProgressMeter meter_;
+  std::size_t fits_ = 0;
+  std::size_t started_ = 0;
+};
 
 void run(const Options& options) {
   check_apart(options.out, {options.file});
@@ -85,8 +113,9 @@ void run(const Options& options) {
                 std::cerr);
   const TrainingTable table(reader, options.choices);
 
-  Trial trial, baseline;
-  const Fitted fitted = fit_and_measure(options, table, trial, baseline);
+  Fitter fitter(options, table);
+  const Fitted fitted = fitter.fit();
+  const Trial& trial = fitter.trial;
   const Schema& schema = fitted.schema;
   std::visit(
       [&](const auto& model) { possibility::save_model(options.out, model, schema_text(schema)); },
@@ -99,7 +128,7 @@ void run(const Options& options) {
             {"rows", table.answers.size()},
             {"rows_in_model", fitted.rows}};
   json["columns"] = describe_columns(findings, table, schema);
-  json["held_out"] = describe_quality(findings, table, fitted.rows, trial, baseline);
+  json["held_out"] = describe_quality(findings, table, fitted.rows, trial, fitter.baseline);
   if (schema.classifies()) json["held_out"]["classes"] = describe_classes(findings, schema, trial);
   findings.publish(json);
   if (options.report.empty()) return;

@@ -39,6 +39,7 @@ class Scorer {
 
   /// `sources` are the rows that the logits were read from, if they were text.
   void write(const Logits& logits, const std::vector<Record>& sources) {
+    if (!std::exchange(checked_, true)) check_not_probabilities(logits);
     const possibility::Scores<double> scores = possibility::dappr_scores(logits);
     const Record none;
     for (Index i = 0; i < logits.rows(); ++i) {
@@ -57,10 +58,37 @@ class Scorer {
 
  private:
   static constexpr int digits = 9;
+
+  /// Whole numbers, as in a trial by hand, are let through.
+  void check_not_probabilities(const Logits& rows) const {
+    const auto z = rows.array();
+    if (rows.rows() < 3 || z.minCoeff() < 0 || (z == z.floor()).all()) return;
+    if (((z.rowwise().sum() - 1).abs() > 1e-3).any()) return;
+    throw Error(options_.file,
+                "its rows sum to 1, as probabilities do; expected the network's logits");
+  }
+
   const Options& options_;
   Results& results_;
   std::vector<std::string> names_;
+  bool checked_ = false;
 };
+
+/// A column of varying whole numbers among fractions: an identifier or a label, whatever its name.
+std::optional<Index> column_of_codes(const Logits& rows) {
+  if (rows.rows() < 10) return {};
+  const auto z = rows.array();
+  const Eigen::RowVectorX<Index> whole = (z == z.floor()).colwise().count();
+  // Rounded logits are often whole too.
+  const auto full = static_cast<Index>((whole.array() == rows.rows()).count());
+  if (full == rows.cols() ||
+      5 * (whole.sum() - full * rows.rows()) > (rows.cols() - full) * rows.rows())
+    return {};
+  for (Index k = 0; k < rows.cols(); ++k) {
+    if (whole[k] == rows.rows() && z.col(k).allFinite() && (z.col(k) != z(0, k)).any()) return k;
+  }
+  return {};
+}
 
 void score_array(const Options& options, Results& results) {
   if (!options.keep.empty()) throw Error("--keep", "a .npy file has no columns to copy");
@@ -97,7 +125,7 @@ void score_text(const Options& options, Results& results) {
       reader.note(join("skipped column ", k + 1, ", which has no name"));
       continue;
     }
-    if (is_among(name_key(name), {"id", "index", "label", "target"})) {
+    if (names_an_identifier(name) || is_among(name_key(name), {"label", "target", "y true"})) {
       throw Error(input.name(), "its column '", printable(name),
                   "' may not hold logits; set it aside with --keep, or rename it");
     }
@@ -109,7 +137,8 @@ void score_text(const Options& options, Results& results) {
   }
   Scorer scorer(options, results, std::ssize(columns), names);
   ValueParser parser(reader, columns, "; expected a logit or -inf (--keep sets a column aside)");
-  for (Block block; !(block = parser.parse(reader.block())).rows.empty();) {
+  bool first = true;
+  for (Block block; !(block = parser.parse(reader.block())).rows.empty(); first = false) {
     Logits logits(std::ssize(block.rows), std::ssize(columns));
     for (Index k = 0; k < logits.cols(); ++k) {
       const std::vector<double>& values = block.values[columns[k].position];
@@ -118,6 +147,10 @@ void score_text(const Options& options, Results& results) {
     for (const Record& row : block.rows) {
       if (row.extent() <= reader.extent()) continue;
       throw Error(reader.at(row, row.extent() - 1), "there is a value past the last class");
+    }
+    if (const std::optional<Index> k = first ? column_of_codes(logits) : std::nullopt) {
+      throw Error(reader.at(block.rows[0], columns[*k].position),
+                  "this column has only whole numbers, unlike logits; set it aside with --keep");
     }
     scorer.write(logits, block.rows);
   }

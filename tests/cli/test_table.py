@@ -1,6 +1,7 @@
 """fit, predict and score, end to end, on generated tables."""
 
 import csv
+import datetime
 import io
 import json
 import math
@@ -104,6 +105,25 @@ class Fit(Tables):
         answers = parsed(self.predict(table, "--keep", "y").stdout)
         self.assertEqual(len(answers), 20_000)
         self.assertGreater(sum(a["prediction"] == a["y"] for a in answers), 19_000)
+
+    @optimised_only
+    def test_later_rows_are_doubted_only_if_time_matters(self):
+        def later_abstentions(drift):
+            rng = random.Random(3)
+            rows = [["day", "unix", "x", "y"]]
+            for i in range(1200):
+                day, x = datetime.date(2020, 1, 1) + datetime.timedelta(i), rng.gauss(0, 1)
+                rows.append([day, 1577836800 + 86400 * i, x, x + drift * i + rng.gauss(0, 0.3)])
+            details = self.fit(rows[:801], target="y", epochs=40).stdout
+            self.assertEqual(
+                details.count("later rows will be doubted" if drift else "no trend"), 2
+            )
+            return sum(
+                a["abstain"] == "1" for a in parsed(self.predict(rows[:1] + rows[801:]).stdout)
+            )
+
+        self.assertLess(later_abstentions(0), 60)
+        self.assertGreater(later_abstentions(0.002), 300)
 
     def test_the_smallest_table(self):
         rows = houses(10)
@@ -239,6 +259,12 @@ class Score(Tables):
         table = self.write("z.csv", [["ID", "cat", "dog"], [7, 1.5, 0.5]])
         self.assertIn("'ID' may not hold logits", run("score", table, status=1).stderr)
         self.assertEqual(parsed(run("score", table, "--keep", "id").stdout)[0]["class"], "cat")
+        rng = random.Random(4)
+        rows = [[rng.gauss(0, 1), rng.gauss(0, 1), i % 2] for i in range(10)]
+        refusal = run("score", self.write("z.csv", [["cat", "dog", "truth"], *rows]), status=1)
+        self.assertIn("column 3 (truth): this column has only whole numbers", refusal.stderr)
+        for logits in ([[*row[:2], 0] for row in rows], [[i, 5, -i] for i in range(10)]):
+            self.assertEqual(len(parsed(run("score", self.write("z.csv", logits)).stdout)), 10)
 
     def test_scores_follow_the_formulas(self):
         printed = run("score", self.write("z.csv", self.LOGITS), "--probabilities").stdout
@@ -255,6 +281,8 @@ class Score(Tables):
             }
             for name, value in expected.items():
                 self.assertAlmostEqual(float(answer[name]), value, places=7)
+        spaced = self.write("z.txt", as_csv(self.LOGITS, delimiter=" "))
+        self.assertEqual(run("score", spaced, "--probabilities").stdout, printed)
         for code in "fd":
             array = self.npy(code, self.LOGITS, (2, 3))
             self.assertEqual(run("score", array, "--probabilities").stdout, printed)
@@ -272,3 +300,4 @@ class Score(Tables):
         self.assertIn("1 column of logits", refusal(self.write("z.csv", "1\n2\n")))
         self.assertIn("[1, 0] is inf", refusal(self.npy("f", [[1, 2], [math.inf, 0]], (2, 2))))
         self.assertIn("1 dimension; expected 2", refusal(self.npy("f", [[1, 2]], (2,))))
+        self.assertIn("as probabilities do", refusal(self.npy("f", [[0.2, 0.8]] * 3, (3, 2))))

@@ -40,6 +40,8 @@ TEST_CASE("a number has a reading for each decimal mark") {
            {"9,99\u00A0€", no, 9.99, "€"},
            {"12.5%", 12.5, no, "%"},
            {"3 km/h", 3, 3, "km/h"},
+           {"94 sq ft", 94, 94, "sq ft"},
+           {"$ -", 0, 0, "$"},
        }) {
     CAPTURE(std::get<0>(row));
     const Readings cell = read_number(std::get<0>(row));
@@ -55,19 +57,24 @@ TEST_CASE("a number has a reading for each decimal mark") {
 
 TEST_CASE("a date has a reading for each order") {
   const double day = 19753;  // `date -ud 2024-01-31 +%s` / 86400
-  for (const char* text : {"2024-01-31", "2024/1/31", "20240131", "31.01.2024", "31.01.24",
-                           "31 Jan 2024", "31-JAN-24", "January 31, 2024", "2024-01-31T00:00:00Z",
-                           "2024-01-31 12:00 AM", "2024-01-30 18:30:00.000-05:30"}) {
+  for (const char* text :
+       {"2024-01-31", "2024/1/31", "20240131", "31.01.2024", "31.01.24", "31 Jan 2024", "31-JAN-24",
+        "January 31, 2024", "2024-01-31T00:00:00Z", "2024-01-31 12:00 AM",
+        "2024-01-30 18:30:00.000-05:30", "20240131T000000", "20240131T010000+01", "20240131 00:00",
+        "Wednesday, January 31, 2024", "Wed, 31 Jan 2024 00:00:00 GMT",
+        "2024/01/31 1:00:00 AM GMT+1", "2024-01-31 00:00:00,000"}) {
     CAPTURE(text);
     CHECK(reads_as(read_date(text), day, day));
   }
   CHECK(date_text(day + 0.9) == "2024-01-31");
-  CHECK(reads_as(read_date("2024-02"), day + 1, day + 1));
+  for (const char* month : {"2024-02", "02/2024", "Feb 2024"})
+    CHECK(reads_as(read_date(month), day + 1, day + 1));
   CHECK(reads_as(read_date("31/1/2024 6:00 PM"), day + 0.75, no_value));
   CHECK(reads_as(read_date("1/31/24"), no_value, day));
   CHECK(reads_as(read_date("01/02/2024"), day + 1, day - 29));
   for (const char* text : {"", "2024", "2023-02-29", "13/13/2024", "1.2.10", "1.234.567",
-                           "12345678", "2024-01-31 25:00", "2024-01-31 x", "1 2 2024", "May"}) {
+                           "12345678", "2024-01-31 25:00", "2024-01-31 x", "1 2 2024", "May",
+                           "Feb-23", "1.2024", "13/2024", "Model 2024", "20240131-7", "Wed"}) {
     CAPTURE(text);
     CHECK_FALSE(read_date(text).valid());
   }

@@ -80,6 +80,36 @@ TEST_CASE("the target decides the task") {
   CHECK_ERROR(Error, "the limit is 5000", prepared("y" + repeated(",x", limits::inputs)));
 }
 
+TEST_CASE("text among numbers, and a code for no value, are pointed out") {
+  const auto table = [](const std::string& x, const std::string& y, std::optional<Task> task = {}) {
+    const auto row = [&](int i) { return i % 5 == 0 ? x + ',' + y : join(i % 23, ',', i % 19); };
+    return prepared(generated("x,y", 60, row), {"y", task});
+  };
+  CHECK_ERROR(Error, "'y' has numbers mixed with text, such as 'later' on line 2; pass --missing",
+              table("1", "later"));
+  CHECK(table("1", "later", Task::classification).outline.classes.size() == 20);
+  CHECK(table("1", "unknown").unanswered == 12);
+  CHECK(table("unknown", "1").outline.columns[0].kind == Kind::number);
+  CHECK(table("<5", "1").reasons[0] ==
+        "numbers mixed with text, such as '<5' on line 2 (--missing sets it aside)");
+  CHECK(table("-999", "1").reasons[0] == "if -999 means no value, pass --missing with it");
+}
+
+TEST_CASE("totals are known by their numbers") {
+  // The columns sum to 57 and 200.
+  const std::string rows =
+      generated("name;x;y", 20, [](int i) { return join("a;", i % 7, ';', i, ",5"); });
+  for (const char* foot :
+       {";57;200\n", "Summe;;200,0\nMittel;2,85;10\n", "Total;57;200\nSource: us;;\n"}) {
+    Opened file(rows + foot);
+    CHECK(TrainingTable(file.reader, {"y"}).answers.size() == 20);
+    CHECK(file.noted("line 22: skipped a row of totals"));
+  }
+  CHECK(prepared(rows + "a;60;190\n").answers.size() == 21);
+  const auto doubling = [](int i) { return join(i % 3, ',', 1 << i); };
+  CHECK(prepared(generated("x,y", 20, doubling)).answers.size() == 20);
+}
+
 TEST_CASE("rows become inputs, and unfamiliar cells are named") {
   const Schema schema = learned(prepared(houses));
   const auto row = [&](const std::string& cells) {
@@ -102,6 +132,23 @@ TEST_CASE("rows become inputs, and unfamiliar cells are named") {
   CHECK(row("Oslo;;51;1;2024-01-11;7").surprise == "area is far out of range");
   CHECK(row("Oslo;;12;1;2024-01-11;8").surprise == "same is far out of range");
   CHECK_ERROR(Error, "there is no column 'store_id'", encoded(schema, "city,area,sold\n"));
+}
+
+TEST_CASE("a time of day is a point on the clock") {
+  const auto hourly = [](int i) { return join(i % 24, ":30,", i * 0.5); };
+  const Schema schema =
+      SchemaLoader("m").load(schema_text(learned(prepared(generated("at,y", 30, hourly)))));
+  CHECK(clock_text(schema.columns[0].highest) == "23:30");
+  for (const char* text : {"at\n18:00\n", "at\n6:00:00 PM\n", "at\n01:00+07\n"}) {
+    const std::vector<double> inputs = encoded(schema, text).inputs;
+    REQUIRE(inputs.size() == 3);
+    CHECK(inputs[0] == 0.75);
+    CHECK(inputs[1] == -1);
+  }
+  CHECK_ERROR(Error, "'2024-01-31' is not a time such as 14:30",
+              encoded(schema, "at\n2024-01-31\n"));
+  CHECK_ERROR(Error, "'18:00' is not a date",
+              encoded(learned(prepared(houses)), "city,area,store_id,sold\nOslo,12,1,18:00\n"));
 }
 
 TEST_CASE("a schema survives storage, and a damaged one is refused") {

@@ -38,6 +38,24 @@ TEST_CASE("decimal commas are not taken for separators") {
   CHECK(Opened("a\n1\n\"\"\n\n2\n").cells() == Cells{{"a"}, {"1"}, {""}, {"2"}});
 }
 
+TEST_CASE("runs of spaces separate cells where nothing else does") {
+  const Cells clean{{"a", "b"}, {"1.5", "x y"}, {"-2", "3"}};
+  CHECK(Opened("a b\n1.5 \"x y\"\n-2 3\n").cells() == clean);
+  CHECK(Opened("My sizes today\n   a     b \n 1.5 \"x y\"\n  \n  -2     3", {}, {{"b"}}).cells() ==
+        clean);
+  CHECK(Opened("a b,c d\n1 2,3 4\n").cells()[1][1] == "3 4");
+  CHECK(Opened("1 234\n2 345\n", {.header = false}, {.one_column_enough = true}).cells() ==
+        Cells{{"1"}, {"1 234"}, {"2 345"}});
+  CHECK_ERROR(Error, "line 3: there are 1 cells; expected 2",
+              Opened("a b\n1 2\n  4\n5 6\n").cells());
+}
+
+TEST_CASE("a flag may list columns with commas, unless that is a column's name") {
+  const Opened file("a;b;b,a\n");
+  CHECK(file.reader.require_all({"a, B", "b,a"}) == std::vector<std::size_t>{0, 1, 2});
+  CHECK_ERROR(Error, "no column 'c'", file.reader.require_all({"a,c"}));
+}
+
 TEST_CASE("encodings") {
   const Cells clean{{"é", "b"}, {"€", "1"}};
   CHECK(Opened("\xE9,b\n\x80,1\n", {.encoding = "windows-1252"}).cells() == clean);
@@ -65,6 +83,7 @@ TEST_CASE("broken rows are refused with their place") {
   CHECK_ERROR(Error, "line 2, column 2: a quote is never closed", read("a,b\n1,\"2\n3,4\n"));
   CHECK_ERROR(Error, "line 4: there are 1 cells; expected 2", read("a,b\n\"1\n\",2\n3\n"));
   CHECK_ERROR(Error, "line 4: there are 3 cells; expected 2", read("a,b\nx,2\ny,\nLee, Ann,\n"));
+  CHECK_ERROR(Error, "the rows' names", Opened("a\tb\nr1\t1\t2\nr2\t3\t4\n", {}, {{"b"}}).cells());
   CHECK_ERROR(Error, "the file is empty", read(" \n,,\n"));
   CHECK_ERROR(Error, "line 1: expected a header", read("1,2\n3,4\n"));
 }

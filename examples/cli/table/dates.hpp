@@ -36,14 +36,15 @@ inline double day_number(std::string_view year_digits, int month, int day) {
   return static_cast<double>(std::chrono::sys_days(date).time_since_epoch().count());
 }
 
-/// HH:MM[:SS[.fff]] [AM|PM] [Z|UTC|+HH[:MM]] in days, moved to UTC if it has an offset.
+/// HH:MM[:SS[.fff]] [AM|PM] [Z|UTC|GMT][+HH[:MM]] in days, moved to UTC if it has an offset.
 inline double time_of_day(std::string_view text) {
   int hour = small_number(take_while(text, is_digit));
   if (take(text, {":"}).empty()) return no_value;
   const int minute = small_number(take_while(text, is_digit));
   double second = 0;
   if (!take(text, {":"}).empty()) {
-    const auto digits = take_while(text, [](char c) { return is_digit(c) || c == '.'; });
+    std::string digits(take_while(text, is_digit));
+    if (!take(text, {".", ","}).empty()) digits.append(".").append(take_while(text, is_digit));
     second = parse_plain<double>(digits).value_or(no_value);
   }
   text = trimmed(text);
@@ -57,6 +58,7 @@ inline double time_of_day(std::string_view text) {
   int offset = 0;
   if (const auto sign = take(text, {"+", "-"}); !sign.empty()) {
     std::string digits(take_while(text, is_digit));
+    if (digits.size() == 1) digits = '0' + digits;
     if (!take(text, {":"}).empty()) digits += take_while(text, is_digit);
     if (digits.size() == 2) digits += "00";
     const int clock = digits.size() == 4 ? small_number(digits) : -1;
@@ -66,20 +68,50 @@ inline double time_of_day(std::string_view text) {
   return text.empty() ? ((hour * 60 + minute - offset) * 60 + second) / 86400 : no_value;
 }
 
-/// 2024-01-31, 2024/01/31, 20240131, 2024-01, 31.01.2024, 31/1/24, 1/31/2024, 31 Jan 2024 and
-/// January 31, 2024, each with or without a time.
+/// What follows a date: nothing, or a time, which after a T may be HHMMSS.
+inline double time_after_date(std::string_view text) {
+  if (text.empty()) return 0;
+  const std::string_view mark = take(text, {"T", ", ", " "});
+  if (mark.empty()) return no_value;
+  std::string_view rest = text;
+  if (mark != "T" || take_while(rest, is_digit).size() != 6) return time_of_day(trimmed(text));
+  return time_of_day(std::string(text).insert(4, ":").insert(2, ":"));
+}
+
+/// Without a leading "Wednesday," or "Wed".
+inline std::string_view after_weekday(std::string_view cell) {
+  std::string_view rest = cell;
+  const std::string_view word = take_while(rest, is_letter);
+  if (word.size() < 3 || take(rest, {", ", " "}).empty()) return cell;
+  for (const std::string_view day :
+       {"Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"}) {
+    if (day.starts_with(word)) return rest;
+  }
+  return cell;
+}
+
+/// The unit of a column of dates that has only the times.
+inline constexpr std::string_view clock_unit = "time of day";
+
+inline Readings read_clock(std::string_view cell) {
+  const double time = time_of_day(cell), days = time - std::floor(time);
+  return {{days, days}, clock_unit};
+}
+
+/// 2024-01-31, 2024/01/31, 20240131, 31.01.2024, 31/1/24, 1/31/2024, 31 Jan 2024 and January 31,
+/// 2024, each with or without a weekday and a time; and the months 2024-01, 01/2024 and Jan 2024.
 inline Readings read_date(std::string_view cell) {
   std::array<std::string_view, 3> field;
   std::array<std::string_view, 2> between;
+  cell = after_weekday(cell);
   for (std::size_t k = 0; k < 3 && !cell.empty(); ++k) {
+    if (k == 1 && field[0].size() == 8 && is_digit(field[0].front())) break;
     if (k > 0) between[k - 1] = take(cell, {"-", "/", ". ", ".", ", ", " "});
     field[k] = take_while(cell, !cell.empty() && is_digit(cell.front()) ? is_digit : is_letter);
     if (field[k].empty()) return {};
   }
   if (field[0].empty()) return {};
-  const double time = cell.empty()                           ? 0
-                      : take(cell, {"T", ", ", " "}).empty() ? no_value
-                                                             : time_of_day(trimmed(cell));
+  const double time = time_after_date(cell);
   const auto certain = [&](std::string_view year, int month, int day) {
     const double days = day_number(year, month, day) + time;
     return Readings{{days, days}};
@@ -88,8 +120,11 @@ inline Readings read_date(std::string_view cell) {
   const int first = small_number(field[0]), second = small_number(field[1]);
   if (field[2].empty()) {
     // These could be codes, so the year must be a likely one.
-    const std::string_view digits = field[0], year = digits.substr(0, 4);
+    const bool year_last = field[1].size() == 4;
+    const std::string_view digits = field[0], year = year_last ? field[1] : digits.substr(0, 4);
     if (small_number(year) < 1900 || small_number(year) > 2099) return {};
+    if (year_last && is_letter(digits.front())) return certain(year, month_number(digits), 1);
+    if (year_last) return between[0] == "/" ? certain(year, first, 1) : Readings{};
     if (digits.size() == 8 && field[1].empty()) {
       return certain(year, small_number(digits.substr(4, 2)), small_number(digits.substr(6)));
     }
@@ -113,12 +148,21 @@ inline Readings read_date(std::string_view cell) {
   return {{day_number(field[2], second, first) + time, day_number(field[2], first, second) + time}};
 }
 
+inline std::string two_digits(unsigned part) {
+  return (part < 10 ? "0" : "") + std::to_string(part);
+}
+
 inline std::string date_text(double days) {
   const std::chrono::year_month_day date{
       std::chrono::sys_days(std::chrono::days(static_cast<int>(std::floor(days))))};
-  const auto padded = [](unsigned part) { return (part < 10 ? "-0" : "-") + std::to_string(part); };
-  return std::to_string(static_cast<int>(date.year())) +
-         padded(static_cast<unsigned>(date.month())) + padded(static_cast<unsigned>(date.day()));
+  return std::to_string(static_cast<int>(date.year())) + '-' +
+         two_digits(static_cast<unsigned>(date.month())) + '-' +
+         two_digits(static_cast<unsigned>(date.day()));
+}
+
+inline std::string clock_text(double days) {
+  const auto minutes = static_cast<unsigned>(std::lround(days * 86400) / 60);
+  return two_digits(minutes / 60) + ':' + two_digits(minutes % 60);
 }
 
 }  // namespace cli::table

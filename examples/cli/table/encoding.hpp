@@ -204,14 +204,14 @@ class Encoder {
   static Cause encode_value(const Column& column, double value, std::span<double> out) {
     const bool missing = std::isnan(value);
     if (!out.empty()) {
-      const double x = missing ? column.median : value;
+      const double x = missing || !column.trend ? column.median : value;
       auto next = out.begin();
       *next++ = x;
       if (column.log_scale > 0) {
         *next++ = std::asinh(std::clamp(x / column.log_scale, -1e300, 1e300));
       }
       for (const double period : column.periods) {
-        const double angle = 2 * std::numbers::pi * (std::fmod(x, period) / period);
+        const double angle = 2 * std::numbers::pi * (std::fmod(value, period) / period);
         *next++ = missing ? 0 : std::sin(angle);
         *next++ = missing ? 0 : std::cos(angle);
       }
@@ -219,8 +219,8 @@ class Encoder {
     if (missing) return encode_missing(column, out);
     const double beyond = std::max(column.lowest - value, value - column.highest);
     if (beyond <= 1e-12 * std::abs(value)) return {};
-    return beyond > column.highest - column.lowest ? Surprise::Cause::far
-                                                   : Surprise::Cause::outside;
+    if (beyond > column.highest - column.lowest) return Surprise::Cause::far;
+    return column.trend ? Cause(Surprise::Cause::outside) : std::nullopt;
   }
 
   /// A new category is most like the rare ones, if there were any, and otherwise like none.

@@ -41,9 +41,10 @@ inline void add_file_flags(CLI::App& command, ReadOptions& options) {
       "--header", [&] { options.header = true; }, "The columns are named, although with numbers");
   no_header->group(reading_group);
   header->group(reading_group)->excludes(no_header);
-  static constexpr std::array<std::string_view, 4> separators{"comma", "semicolon", "tab", "bar"};
+  static constexpr std::array<std::string_view, 5> separators{"comma", "semicolon", "tab", "bar",
+                                                              "space"};
   add_choice(
-      command, "--separator", separators, [&](std::size_t k) { options.separator = ",;\t|"[k]; },
+      command, "--separator", separators, [&](std::size_t k) { options.separator = ",;\t| "[k]; },
       "What lies between cells")
       ->group(reading_group);
   command

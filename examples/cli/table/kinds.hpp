@@ -13,6 +13,7 @@ struct Census {
   std::size_t filled = 0;   ///< and not gaps either, were it a column of numbers or dates
   std::size_t numbers = 0;
   std::size_t dates = 0;
+  std::size_t times = 0;  ///< of day, with no date
   std::string unit;
   const Record* stray = nullptr;  ///< the first row with something other than a number
   bool counts_rows = true;        ///< 0, 1, 2, ... or 1, 2, 3, ...
@@ -29,6 +30,7 @@ struct Census {
       const bool is_number = number.valid() && (suits(number, unit) || is_currency(number.unit));
       numbers += is_number ? 1 : 0;
       dates += read_date(cell).valid() ? 1 : 0;
+      times += read_clock(cell).valid() ? 1 : 0;
       if (!is_number && stray == nullptr) stray = &row;
       counts_rows &= number.either() == previous + 1 || (filled == 0 && number.either() == 0);
       previous = number.either();
@@ -52,6 +54,23 @@ struct Census {
 
   [[nodiscard]] bool mostly_distinct() const { return 2 * levels.size() > present; }
 
+  /// More numbers than not, and some text.
+  [[nodiscard]] bool mixed() const { return 2 * numbers > filled && stray != nullptr; }
+
+  [[nodiscard]] std::string mixture(std::size_t position) const {
+    return join("numbers mixed with text, such as ", cite((*stray)[position]), " on line ",
+                stray->line);
+  }
+
+  /// Among many values, a commonest one such as -999 is likely a code for none.
+  [[nodiscard]] std::string placeholder_remark() const {
+    const Level& level = levels.front();
+    if (levels.size() <= 12 || level.count < 3 ||
+        !is_among(level.key, {"-99", "-999", "-9999", "999", "9999"}))
+      return "";
+    return "if " + level.spelling + " means no value, pass --missing with it";
+  }
+
  private:
   /// The commonest, or a currency that only some cells carry.
   void find_unit() {
@@ -72,28 +91,24 @@ struct Census {
   }
 };
 
-inline std::string last_word(std::string_view name) {
-  const std::string key = name_key(name);
-  return key.substr(key.find_last_of(" .-") + 1);
-}
-
-/// Such as "id", "store_id", "PassengerId" or "zip": its numbers are names, not amounts.
+/// An identifier, or such as "zip": its numbers are names, not amounts.
 inline bool names_a_code(std::string_view name) {
-  const bool camel = name.size() > 2 && (name.ends_with("Id") || name.ends_with("ID")) &&
-                     name[name.size() - 3] >= 'a' && name[name.size() - 3] <= 'z';
-  return camel || is_among(last_word(name), {"id", "zip", "zipcode", "postcode"}) ||
-         is_among(name_key(name), {"index", "row", "#", "unnamed: 0", "zip code", "postal code"});
+  return names_an_identifier(name) || is_among(last_word(name), {"zip", "zipcode", "postcode"}) ||
+         is_among(name_key(name), {"row", "zip code", "postal code"});
 }
 
 struct Verdict {
   Kind kind;
   std::string reason{};  ///< where it is not plain from the kind
   bool counter = false;  ///< it is ignored only because it counts the rows
+  bool clock = false;    ///< its dates are times of day
 };
 
 inline Verdict judge_column(std::string_view name, std::size_t position, const Census& census) {
   if (census.present == 0) return {Kind::ignored, "it has no values"};
   if (name.empty()) return {Kind::ignored, "it has no name"};
+  if (census.times == census.filled && census.levels.size() > 12)
+    return {.kind = Kind::date, .clock = true};
   const Kind kind = census.kind();
   const bool code = kind == Kind::number && names_a_code(name);
   if (kind == Kind::number && !code && census.counts_rows) {
@@ -102,12 +117,9 @@ inline Verdict judge_column(std::string_view name, std::size_t position, const C
   if (kind == Kind::number && !code && last_word(name) == "date") {
     return {kind, "if these are a spreadsheet's dates, save them as dates"};
   }
-  if (kind != Kind::category && !code) return {kind};
+  if (kind != Kind::category && !code) return {kind, census.placeholder_remark()};
   std::string remark = code ? "by its name a code (--number overrides that)" : "";
-  if (2 * census.numbers > census.filled && census.stray != nullptr) {
-    remark = join("numbers mixed with text, such as ", cite((*census.stray)[position]), " on line ",
-                  census.stray->line);
-  }
+  if (census.mixed()) remark = census.mixture(position) + " (--missing sets it aside)";
   if (census.levels.size() == 1 || !census.mostly_distinct()) return {Kind::category, remark};
   return {Kind::ignored, join(remark.empty() ? "an identifier or free text" : remark, ", with ",
                               census.levels.size(), " different values")};

@@ -21,6 +21,13 @@ struct ReadOptions {
   std::vector<std::string> missing{};  ///< more words for a missing cell
 };
 
+/// What a command knows about the table that it will meet.
+struct Expected {
+  std::vector<std::string> names{};  ///< in the header
+  bool header_optional = false;      ///< a first row of numbers is data
+  bool one_column_enough = false;
+};
+
 struct Layout {
   char separator = ',';
   std::size_t first_line = 0;  ///< of the header, or of the data if there is none
@@ -125,11 +132,10 @@ inline std::optional<char> take_declared_separator(std::string& opening) {
   return separator;
 }
 
-/// `names` are expected in the header.
 inline Layout find_layout(std::string& opening, const ReadOptions& options,
-                          const std::vector<std::string>& names) {
+                          const Expected& expected) {
   std::set<std::string> keys;
-  for (const std::string& name : names) keys.insert(name_key(name));
+  for (const std::string& name : expected.names) keys.insert(name_key(name));
   const auto attempt = [&](char separator) {
     return try_separator(opening, separator, keys, options.header.value_or(true));
   };
@@ -145,7 +151,10 @@ inline Layout find_layout(std::string& opening, const ReadOptions& options,
       best = other;
     }
   }
-  return best;
+  // Spaces are common inside cells, so they count only where a table needs them to have columns.
+  if (std::get<1>(best.merit) || expected.one_column_enough) return best;
+  const Layout spaced = attempt(' ');
+  return spaced.merit > best.merit ? spaced : best;
 }
 
 }  // namespace cli::table

@@ -107,7 +107,9 @@ inline double take_magnitude(std::string_view& text, Convention convention) {
 
 inline bool is_unit(std::string_view text) {
   const auto opens = [](char c) { return is_letter(c) || !is_ascii(c) || c == '%' || c == '$'; };
-  const auto continues = [&](char c) { return opens(c) || c == '/' || c == '2' || c == '3'; };
+  const auto continues = [&](char c) {
+    return opens(c) || c == ' ' || c == '/' || c == '2' || c == '3';
+  };
   return text.size() <= 12 && opens(text.front()) &&
          std::all_of(text.begin(), text.end(), continues);
 }
@@ -129,6 +131,8 @@ inline Readings read_number(std::string_view cell) {
   if (!currency.empty()) cell = trimmed(cell);
   if (sign.empty()) sign = take(cell, {"-", "+", "−"});
   if (bracketed && !sign.empty()) return {};
+  // A spreadsheet's accounting format writes 0 as a dash.
+  if (cell.empty() && sign == "-" && !currency.empty()) return {{0, 0}, currency};
   const bool negative = bracketed || !(sign.empty() || sign == "+");
 
   Readings readings;

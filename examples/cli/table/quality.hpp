@@ -60,6 +60,18 @@ struct Trial {
     return Eigen::Map<const Eigen::VectorXd>(truths.data(), std::ssize(truths)).cast<int>();
   }
 
+  /// Of each row's prediction, or of its probabilities.
+  [[nodiscard]] Eigen::ArrayXd squared_errors() const {
+    Eigen::ArrayXd errors(truths.size());
+    const Matrix& p = answers.probabilities;
+    for (Index i = 0; i < errors.size(); ++i) {
+      errors[i] = p.size() > 0
+                      ? p.row(i).squaredNorm() - 2 * p(i, static_cast<Index>(truths[i])) + 1
+                      : std::pow(answers.rows[i].prediction - truths[i], 2);
+    }
+    return errors;
+  }
+
   [[nodiscard]] std::vector<ClassTally> tallies() const {
     std::vector<ClassTally> classes(answers.probabilities.cols());
     for (std::size_t i = 0; i < truths.size(); ++i) {
@@ -103,11 +115,10 @@ struct Trial {
   }
 
   [[nodiscard]] std::vector<Measure> of_values() const {
-    const auto square = [](const Answer& a, double y) { return std::pow(a.prediction - y, 2); };
     const auto distance = [](const Answer& a, double y) { return std::abs(a.prediction - y); };
     const auto covers = [](const Answer& a, double y) { return a.lower <= y && y <= a.upper; };
     const auto width = [](const Answer& a, double) { return a.upper - a.lower; };
-    return {{"rmse", "root mean square error", std::sqrt(mean(square))},
+    return {{"rmse", "root mean square error", std::sqrt(squared_errors().mean())},
             {"mae", "mean absolute error", mean(distance)},
             {"coverage", "inside the 95% interval", mean(covers), true},
             {"interval_width", "mean width of the interval", mean(width)}};

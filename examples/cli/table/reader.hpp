@@ -5,16 +5,12 @@
 #include "layout.hpp"
 #include "text.hpp"
 
+#include <boost/algorithm/string/split.hpp>
+
 #include <ostream>
 #include <utility>
 
 namespace cli::table {
-
-/// What a command knows about the header that it will meet.
-struct Expected {
-  std::vector<std::string> names{};
-  bool header_optional = false;  ///< a first row of numbers is data
-};
 
 /// Any line that is not taken as data is either blank or reported to `notes`. Throws `Error`.
 class Reader {
@@ -26,7 +22,7 @@ class Reader {
         notes_(notes),
         text_(bytes, file_, options_.encoding) {
     std::string opening = read_opening();
-    layout_ = find_layout(opening, options_, expected.names);
+    layout_ = find_layout(opening, options_, expected);
     records_.emplace(file_, layout_.separator, std::move(opening),
                      [this](std::string& text) { return text_.more(text); });
     const Record* first = next_filled();
@@ -87,6 +83,17 @@ class Reader {
     if (const auto column = find(name)) return *column;
     throw Error(at_header(), "there is no column ", cite(name), " among ", cite_some(names_),
                 has_header_ ? " (for a file with no header, pass --no-header)" : "");
+  }
+
+  /// The columns that a flag lists. An entry that is no column's name may be several, with commas.
+  [[nodiscard]] std::vector<std::size_t> require_all(const std::vector<std::string>& list) const {
+    std::vector<std::size_t> columns;
+    for (const std::string& entry : list) {
+      std::vector<std::string> parts{entry};
+      if (!find(entry)) boost::split(parts, entry, [](char c) { return c == ','; });
+      for (const std::string& part : parts) columns.push_back(require(part));
+    }
+    return columns;
   }
 
   /// The next rows, up to a few megabytes of them; none at the end.
@@ -201,9 +208,12 @@ class Reader {
     const std::size_t size = row.size(), width = names_.size();
     if (size == width) return;
     if (size == layout_.row_size && size >= first_.extent() && row.extent() <= width) return;
+    const char* advice =
+        size == width + 1 && size == layout_.row_size && has_header_
+            ? " (if the first cells are the rows' names, the header needs one more)"
+            : " (a cell that holds the separator needs quotes)";
     throw Error(at_line(file_, row.line), "there are ", size, " cells; expected ", width,
-                ", as on line ", first_.line,
-                size > width ? " (a cell that holds the separator needs quotes)" : "");
+                ", as on line ", first_.line, size > width ? advice : "");
   }
 
   std::string file_;

@@ -93,7 +93,10 @@ class Records {
   static constexpr unsigned char strict = CSV_STRICT | CSV_STRICT_FINI | CSV_REPALL_NL;
 
   static void on_cell(void* bytes, std::size_t size, void* self) {
-    Record& record = static_cast<Records*>(self)->record_;
+    Records& records = *static_cast<Records*>(self);
+    // A run of spaces is one separator.
+    if (size == 0 && csv_get_delim(&records.parser_) == ' ') return;
+    Record& record = records.record_;
     record.bytes += trimmed({static_cast<const char*>(bytes), size});
     record.ends.push_back(static_cast<std::uint32_t>(record.bytes.size()));
   }

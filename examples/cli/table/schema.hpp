@@ -28,6 +28,7 @@ struct Column {
   double highest = 0;
   double log_scale = 0;           ///< if positive, asinh(value / log_scale) is an input too
   std::vector<double> periods{};  ///< in days; each gives a sine and a cosine
+  bool trend = true;              ///< if not, only the periods depend on the value
 
   // Categories.
   std::vector<std::string> levels{};  ///< each has an input
@@ -85,6 +86,7 @@ inline Json column_json(const Column& column) {
   json["highest"] = column.highest;
   json["log_scale"] = column.log_scale;
   json["periods"] = column.periods;
+  json["trend"] = column.trend;
   return json;
 }
 
@@ -209,6 +211,7 @@ class SchemaLoader {
     json.at("highest").get_to(column.highest);
     json.at("log_scale").get_to(column.log_scale);
     json.at("periods").get_to(column.periods);
+    column.trend = json.value("trend", true);
     check(column.lowest <= column.median && column.median <= column.highest &&
               column.log_scale >= 0 &&
               std::all_of(column.periods.begin(), column.periods.end(),

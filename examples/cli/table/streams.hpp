@@ -52,10 +52,8 @@ class Results {
   /// Copies the columns in `names`, and returns where they are.
   const std::vector<std::size_t>& keep(const Reader& reader,
                                        const std::vector<std::string>& names) {
-    for (const std::string& name : names) {
-      kept_.push_back(reader.require(name));
-      names_.push_back(reader.names()[kept_.back()]);
-    }
+    kept_ = reader.require_all(names);
+    for (const std::size_t k : kept_) names_.push_back(reader.names()[k]);
     return kept_;
   }
 

@@ -3,7 +3,7 @@
 // What `fit` decided and measured, as tables, plots and JSON.
 
 #include "../findings.hpp"
-#include "quality.hpp"
+#include "trends.hpp"
 
 namespace cli::table {
 
@@ -33,7 +33,8 @@ inline std::string contents(const Schema& schema, const Column& column) {
     return cite_some(column.levels, 4) +
            (column.rare.empty() ? "" : (column.levels.empty() ? "" : "; ") + rare);
   }
-  const auto text = column.kind == Kind::date ? date_text : short_number;
+  const auto moment = column.unit == clock_unit ? clock_text : date_text;
+  const auto text = column.kind == Kind::date ? moment : short_number;
   const std::string range = column.constant ? "always " + text(column.lowest)
                                             : text(column.lowest) + " to " + text(column.highest);
   return column.unit.empty() ? range : range + ' ' + printable(column.unit);
@@ -56,6 +57,10 @@ inline Json describe_columns(Findings& findings, const TrainingTable& table, con
     std::string details = contents(schema, column);
     if (!details.empty() && !table.reasons[k].empty()) details += "; ";
     details += table.reasons[k];
+    if (runs_with_time(table, k)) {
+      details += column.trend ? "; later rows will be doubted (--ignore leaves it out)"
+                              : "; no trend found";
+    }
     rows.push_back({column.name.empty() ? join("(column ", k + 1, ')') : printable(column.name),
                     std::string(role(column)), std::to_string(missing), details});
     json.push_back({{"name", column.name},

@@ -3,6 +3,7 @@
 // A whole file, made ready to learn from.
 
 #include "kinds.hpp"
+#include "totals.hpp"
 
 namespace cli::table {
 
@@ -43,13 +44,12 @@ class TrainingTable {
     outline.missing = reader.options().missing;
     reasons.resize(names.size());
     block.rows = reader.rest();
+    drop_totals(reader);
 
     std::vector<Quantity> quantities;
     decide_task(reader, choices.task, quantities);
     decide_kinds(reader, chosen, quantities);
-    ValueParser parser(reader, quantities,
-                       "; correct it, or pass --missing with its text, or --category or --ignore "
-                       "with its column");
+    ValueParser parser(reader, quantities, "; correct it, or pass --missing with its text");
     block = parser.parse(std::move(block.rows));
     outline.notation = parser.notation();
     mark_constants(reader);
@@ -61,10 +61,9 @@ class TrainingTable {
                                                               const Choices& choices) const {
     std::vector<std::optional<Kind>> kinds(reader.names().size());
     const auto choose = [&](const std::vector<std::string>& names, Kind kind) {
-      for (const std::string& name : names) {
-        const std::size_t k = reader.require(name);
+      for (const std::size_t k : reader.require_all(names)) {
         if (k == target || kinds[k].value_or(kind) != kind || reader.names()[k].empty()) {
-          throw Error(reader.file(), "the flags give ", cite(name), " two roles",
+          throw Error(reader.file(), "the flags give ", cite(reader.names()[k]), " two roles",
                       k == target ? "; --task sets the target's kind" : "");
         }
         kinds[k] = kind;
@@ -74,6 +73,16 @@ class TrainingTable {
     choose(choices.categories, Kind::category);
     choose(choices.numbers, Kind::number);
     return kinds;
+  }
+
+  void drop_totals(const Reader& reader) {
+    const std::optional<std::size_t> row = find_totals(block.rows);
+    if (!row) return;
+    const std::size_t below = block.rows.size() - *row - 1;
+    reader.note(at_line(reader.file(), block.rows[*row].line),
+                "skipped a row of totals" +
+                    (below > 0 ? " and " + counted(below, "row") + " below it" : ""));
+    block.rows.resize(*row);
   }
 
   [[nodiscard]] Error bad_target(const Reader& reader, const std::string& cause) const {
@@ -86,6 +95,13 @@ class TrainingTable {
     const Kind kind = census.kind();
     if (!task && kind == Kind::date) {
       throw bad_target(reader, "holds dates; expected numbers, or classes with --task");
+    }
+    if (!task && kind == Kind::category && census.mixed()) {
+      if (census.levels.size() > 12) {
+        throw bad_target(reader, "has " + census.mixture(target) +
+                                     "; pass --missing with that text, or --task classification");
+      }
+      reasons[target] = census.mixture(target);
     }
     const bool classify =
         task ? *task == Task::classification : kind == Kind::category || numbers_are_labels(census);
@@ -100,14 +116,10 @@ class TrainingTable {
 
     if (census.levels.size() > limits::classes ||
         (census.mostly_distinct() && (!task || census.levels.front().count < 3))) {
-      const bool numeric = 2 * census.numbers > census.filled && census.stray != nullptr;
       throw bad_target(
-          reader,
-          join("has ", census.levels.size(), " different values in ", census.present, " rows",
-               numeric ? join(", and ", cite((*census.stray)[target]), " on line ",
-                              census.stray->line, " is not a number")
-                       : "",
-               "; expected numbers, or up to ", limits::classes, " classes that repeat"));
+          reader, join("has ", census.levels.size(), " different values in ", census.present,
+                       " rows", census.mixed() ? ", and " + census.mixture(target) : "",
+                       "; expected numbers, or up to ", limits::classes, " classes that repeat"));
     }
     number_classes(reader, census.levels);
   }
@@ -173,6 +185,7 @@ class TrainingTable {
       reasons[k] = verdict.reason;
       if (verdict.counter) counter = k;
       if (column.kind == Kind::number) column.unit = census.unit;
+      if (verdict.clock) column.unit = clock_unit;
       if (column.kind == Kind::category) note_variants(reader, k, census.levels);
     }
     // With nothing else to go on, a count of the rows must be meant as an input, such as a day.
@@ -183,7 +196,11 @@ class TrainingTable {
     }
     for (std::size_t k = 0; k < chosen.size(); ++k) {
       const Column& column = outline.columns[k];
-      if (column.is_quantity()) quantities.push_back({k, column.kind == Kind::date, column.unit});
+      if (!column.is_quantity()) continue;
+      quantities.push_back({.position = k,
+                            .date = column.kind == Kind::date,
+                            .unit = column.unit,
+                            .more_advice = ", or --category or --ignore with its column"});
     }
   }
 

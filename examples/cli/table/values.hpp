@@ -25,8 +25,9 @@ struct Quantity {
   std::size_t position;
   bool date = false;
   std::string unit{};
-  bool required = false;  ///< a missing cell is an error
-  bool logit = false;     ///< -inf is a value
+  bool required = false;         ///< a missing cell is an error
+  bool logit = false;            ///< -inf is a value
+  const char* more_advice = "";  ///< for a cell that is no value
 };
 
 class ValueParser {
@@ -82,7 +83,8 @@ class ValueParser {
       constexpr double infinity = std::numeric_limits<double>::infinity();
       return {{-infinity, -infinity}};
     }
-    return column.quantity.date ? read_date(cell) : read_number(cell);
+    if (!column.quantity.date) return read_number(cell);
+    return column.quantity.unit == clock_unit ? read_clock(cell) : read_date(cell);
   }
 
   void settle(Parsed& column, Convention convention, std::size_t line) {
@@ -115,15 +117,17 @@ class ValueParser {
     };
     const Readings cell = read(column, row);
     if (!cell.valid()) {
-      throw refuse(" is not ", quantity.date ? "a date such as 2024-01-31" : "a finite number",
-                   advice_);
+      const char* moment =
+          quantity.unit == clock_unit ? "a time such as 14:30" : "a date such as 2024-01-31";
+      throw refuse(" is not ", quantity.date ? moment : "a finite number", advice_,
+                   quantity.more_advice);
     }
     if (!suits(cell, quantity.unit)) {
       const auto unit = [](std::string_view name) {
         return name.empty() ? "no unit" : "the unit " + cite(name);
       };
       throw refuse(" has ", unit(cell.unit), ", but ", trained_ ? "in training " : "",
-                   "the column has ", unit(quantity.unit), advice_);
+                   "the column has ", unit(quantity.unit), advice_, quantity.more_advice);
     }
     if (cell.value[0] == cell.value[1]) return cell.value[0];
     if (!column.convention) settle(column, presume(quantity, row), row.line);

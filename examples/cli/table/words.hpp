@@ -65,6 +65,18 @@ inline std::string folded(std::string_view text, std::string_view spaces = " \t\
 /// The same for "Sale Date" and "sale_date".
 inline std::string name_key(std::string_view name) { return folded(trimmed(name), " \t\n_"); }
 
+inline std::string last_word(std::string_view name) {
+  const std::string key = name_key(name);
+  return key.substr(key.find_last_of(" .-") + 1);
+}
+
+/// Such as "id", "store_id" or "PassengerId".
+inline bool names_an_identifier(std::string_view name) {
+  const bool camel = name.size() > 2 && (name.ends_with("Id") || name.ends_with("ID")) &&
+                     name[name.size() - 3] >= 'a' && name[name.size() - 3] <= 'z';
+  return camel || last_word(name) == "id" || is_among(name_key(name), {"index", "#", "unnamed: 0"});
+}
+
 /// The same for "Yes" and "YES", and for the codes 7, 007 and 7.0. A lone letter keeps its case,
 /// since codes such as a and A do differ.
 inline std::string category_key(std::string_view cell) {
@@ -89,7 +101,9 @@ inline bool is_missing(std::string_view cell, std::span<const std::string> also)
 /// Among numbers or dates, where words that could be categories cannot be values either.
 inline bool is_gap(std::string_view cell, std::span<const std::string> also) {
   if (is_missing(cell, also)) return true;
-  return !is_digit(cell.back()) && is_among(cell, {"None", "none", "-", "--", "–", "—", "."});
+  return !is_digit(cell.back()) &&
+         is_among(cell, {"None", "none", "Unknown", "unknown", "Missing", "missing", "-", "--", "–",
+                         "—", ".", "..", "..."});
 }
 
 }  // namespace cli::table
