@@ -27,7 +27,7 @@ inline Eigen::MatrixXd read_table(const std::filesystem::path& path,
   const auto names = std::span(reader.names()).first(reader.extent());
   if (names.size() < 2 || table::looks_numeric(names.back())) {
     throw table::Error(reader.at_header(),
-                       "expected a header that names the inputs and the target, between commas");
+                       "expected a header that names the inputs and the target");
   }
   const auto letters = [](std::string name) {
     std::erase_if(name, [](char c) { return !table::is_letter(c) && !table::is_digit(c); });

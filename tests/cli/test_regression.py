@@ -92,7 +92,7 @@ class Uci(Reports):
     def test_bad_files_are_named_with_line_and_cause(self):
         for files, message in (
             ({"table": ""}, "line.csv: the file is empty"),
-            ({"table": "x y\n1 2\n"}, "line.csv: line 1: expected a header"),
+            ({"table": "x\n1\n"}, "line.csv: line 1: expected a header"),
             ({"table": "1,2\n3,4\n"}, "line.csv: line 1: expected a header"),
             ({"table": "x,y\n1,2\n\n3"}, "line.csv: line 4: there are 1 cells; expected 2"),
             ({"table": "x,y\n1,nan\n"}, "line.csv: line 2, column 2 (y): 'nan' is not a finite"),
