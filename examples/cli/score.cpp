@@ -63,7 +63,7 @@ class Scorer {
   void check_not_probabilities(const Logits& rows) const {
     const auto z = rows.array();
     if (rows.rows() < 3 || z.minCoeff() < 0 || (z == z.floor()).all()) return;
-    if (((z.rowwise().sum() - 1).abs() > 1e-3).any()) return;
+    if (((z.rowwise().sum() - 1).abs() > 0.02).any()) return;
     throw Error(options_.file,
                 "its rows sum to 1, as probabilities do; expected the network's logits");
   }
@@ -74,18 +74,17 @@ class Scorer {
   bool checked_ = false;
 };
 
-/// A column of varying whole numbers among fractions: an identifier or a label, whatever its name.
-std::optional<Index> column_of_codes(const Logits& rows) {
-  if (rows.rows() < 10) return {};
+/// A column of whole numbers from 0 that is named as an identifier, or that varies among columns of
+/// fractions. Rounded logits are often whole too, so that takes ten rows.
+std::optional<Index> column_of_codes(const Logits& rows, const std::vector<std::string>& names) {
   const auto z = rows.array();
-  const Eigen::RowVectorX<Index> whole = (z == z.floor()).colwise().count();
-  // Rounded logits are often whole too.
-  const auto full = static_cast<Index>((whole.array() == rows.rows()).count());
-  if (full == rows.cols() ||
-      5 * (whole.sum() - full * rows.rows()) > (rows.cols() - full) * rows.rows())
-    return {};
+  const Eigen::ArrayXd whole = (z == z.floor()).cast<double>().colwise().mean().transpose();
+  const auto others = static_cast<double>((whole < 1).count());
+  const bool fractions = rows.rows() >= 10 && (whole < 1).select(whole, 0).sum() < 0.2 * others;
   for (Index k = 0; k < rows.cols(); ++k) {
-    if (whole[k] == rows.rows() && z.col(k).allFinite() && (z.col(k) != z(0, k)).any()) return k;
+    if (whole[k] < 1 || z.col(k).minCoeff() < 0) continue;
+    if (!names.empty() && names_an_identifier(names[k])) return k;
+    if (fractions && (z.col(k) != z(0, k)).any()) return k;
   }
   return {};
 }
@@ -114,7 +113,11 @@ void score_array(const Options& options, Results& results) {
 /// the first row's last value.
 void score_text(const Options& options, Results& results) {
   Input input(options.file);
-  Reader reader(input.stream(), input.name(), options.reading, {options.keep, true}, std::cerr);
+  Expected expected{.header_optional = true};
+  boost::split(expected.names, boost::join(options.keep, ","), [](char c) { return c == ','; });
+  std::erase(expected.names, "");
+  expected.names.insert(expected.names.end(), options.keep.begin(), options.keep.end());
+  Reader reader(input.stream(), input.name(), options.reading, expected, std::cerr);
   const std::vector<std::size_t>& kept = results.keep(reader, options.keep);
   std::vector<Quantity> columns;
   std::vector<std::string> names;
@@ -125,7 +128,7 @@ void score_text(const Options& options, Results& results) {
       reader.note(join("skipped column ", k + 1, ", which has no name"));
       continue;
     }
-    if (names_an_identifier(name) || is_among(name_key(name), {"label", "target", "y true"})) {
+    if (is_among(name_key(name), {"id", "index", "label", "target"})) {
       throw Error(input.name(), "its column '", printable(name),
                   "' may not hold logits; set it aside with --keep, or rename it");
     }
@@ -148,7 +151,7 @@ void score_text(const Options& options, Results& results) {
       if (row.extent() <= reader.extent()) continue;
       throw Error(reader.at(row, row.extent() - 1), "there is a value past the last class");
     }
-    if (const std::optional<Index> k = first ? column_of_codes(logits) : std::nullopt) {
+    if (const std::optional<Index> k = first ? column_of_codes(logits, names) : std::nullopt) {
       throw Error(reader.at(block.rows[0], columns[*k].position),
                   "this column has only whole numbers, unlike logits; set it aside with --keep");
     }

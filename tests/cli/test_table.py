@@ -125,6 +125,10 @@ class Fit(Tables):
         self.assertLess(later_abstentions(0), 60)
         self.assertGreater(later_abstentions(0.002), 300)
 
+    def test_an_input_that_the_file_is_sorted_by_is_not_taken_for_time(self):
+        rows = [["area", "x", "y"], *([40 + 3 * i, i % 7, i % 5 + 0.5] for i in range(15))]
+        self.assertEqual(self.fit(rows, target="y").stderr, "Trained 6 models\n")
+
     def test_the_smallest_table(self):
         rows = houses(10)
         result = json.loads(self.fit(rows, "--json", "--report", self.folder / "r.html").stdout)
@@ -263,7 +267,13 @@ class Score(Tables):
         rows = [[rng.gauss(0, 1), rng.gauss(0, 1), i % 2] for i in range(10)]
         refusal = run("score", self.write("z.csv", [["cat", "dog", "truth"], *rows]), status=1)
         self.assertIn("column 3 (truth): this column has only whole numbers", refusal.stderr)
-        for logits in ([[*row[:2], 0] for row in rows], [[i, 5, -i] for i in range(10)]):
+        named = self.write("z.csv", "row_id,name,10,20\n7,x,0.5,1.5\n")
+        self.assertIn("(row_id)", run("score", named, "--keep", "name", status=1).stderr)
+        self.assertEqual(
+            parsed(run("score", named, "--keep", "row_id,name").stdout)[0]["class"], "20"
+        )
+        masked = [["logit_en", "logit_id", "x"], *([*row[:2], -100 - row[2]] for row in rows)]
+        for logits in (masked, [[*row[:2], 0] for row in rows], [[i, 5, -i] for i in range(10)]):
             self.assertEqual(len(parsed(run("score", self.write("z.csv", logits)).stdout)), 10)
 
     def test_scores_follow_the_formulas(self):

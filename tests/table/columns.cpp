@@ -95,6 +95,21 @@ TEST_CASE("text among numbers, and a code for no value, are pointed out") {
   CHECK(table("-999", "1").reasons[0] == "if -999 means no value, pass --missing with it");
 }
 
+TEST_CASE("categories that hold digits stay categories") {
+  const auto kind = [](const auto& cell) {
+    return prepared(generated("x,y", 50, [&](int i) { return join(cell(i), ',', i * 0.5); }))
+        .outline.columns[0]
+        .kind;
+  };
+  CHECK(kind([](int i) { return join(i % 5, ':', i % 4); }) == Kind::category);
+  CHECK(kind([](int i) { return join(18 + i % 7, ':', 10 + i % 3); }) == Kind::category);
+  CHECK(kind([](int i) { return i % 5 == 0 ? "Unknown" : join(i % 8); }) == Kind::category);
+  CHECK(kind([](int i) { return i % 5 == 0 ? "None" : "1 or more"; }) == Kind::category);
+  CHECK(kind([](int i) { return join(i % 14, i == 0 ? " bed house" : " bed flat"); }) ==
+        Kind::category);
+  CHECK(kind([](int i) { return join(i % 14, " sq ft"); }) == Kind::number);
+}
+
 TEST_CASE("totals are known by their numbers") {
   // The columns sum to 57 and 200.
   const std::string rows =
@@ -106,6 +121,8 @@ TEST_CASE("totals are known by their numbers") {
     CHECK(file.noted("line 22: skipped a row of totals"));
   }
   CHECK(prepared(rows + "a;60;190\n").answers.size() == 21);
+  const auto ones = [](int i) { return join(i < 12 ? 1 : 12, ',', i % 5 + 1, ',', i * 0.5); };
+  CHECK(prepared(generated("n,x,y", 13, ones)).answers.size() == 13);
   const auto doubling = [](int i) { return join(i % 3, ',', 1 << i); };
   CHECK(prepared(generated("x,y", 20, doubling)).answers.size() == 20);
 }
@@ -132,6 +149,12 @@ TEST_CASE("rows become inputs, and unfamiliar cells are named") {
   CHECK(row("Oslo;;51;1;2024-01-11;7").surprise == "area is far out of range");
   CHECK(row("Oslo;;12;1;2024-01-11;8").surprise == "same is far out of range");
   CHECK_ERROR(Error, "there is no column 'store_id'", encoded(schema, "city,area,sold\n"));
+}
+
+TEST_CASE("a model of one input reads the spaced file that it learned from") {
+  const std::string text =
+      generated("x y", 20, [](int i) { return join(i % 7 + 3, ' ', i * 0.5); });
+  CHECK(encoded(learned(prepared(text)), text).inputs == std::vector{3.0});
 }
 
 TEST_CASE("a time of day is a point on the clock") {

@@ -93,7 +93,12 @@ inline std::string_view after_weekday(std::string_view cell) {
 /// The unit of a column of dates that has only the times.
 inline constexpr std::string_view clock_unit = "time of day";
 
+/// Not a score such as 2:1, nor a duration such as 24:30.
 inline Readings read_clock(std::string_view cell) {
+  const std::size_t colon = cell.find(':');
+  if (colon == std::string_view::npos || colon + 2 >= cell.size() || !is_digit(cell[colon + 2]))
+    return {};
+  if (cell.starts_with("24:") && !cell.starts_with("24:00")) return {};
   const double time = time_of_day(cell), days = time - std::floor(time);
   return {{days, days}, clock_unit};
 }

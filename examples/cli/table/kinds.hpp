@@ -48,6 +48,7 @@ struct Census {
 
   /// Eight digits are a date only if every cell is one.
   [[nodiscard]] Kind kind() const {
+    if (reads_as_words()) return Kind::category;
     if (mostly(dates) && dates >= numbers) return Kind::date;
     return mostly(numbers) ? Kind::number : Kind::category;
   }
@@ -72,6 +73,14 @@ struct Census {
   }
 
  private:
+  /// Such as "1 or more" and "Unknown", or "2 bed flat" and "3 bed house".
+  [[nodiscard]] bool reads_as_words() const {
+    const bool phrase = unit.find(' ') != std::string::npos && numbers > dates;
+    if (levels.size() > 12) return phrase && numbers < filled;
+    return phrase || std::any_of(levels.begin(), levels.end(),
+                                 [](const Level& level) { return may_be_answer(level.spelling); });
+  }
+
   /// The commonest, or a currency that only some cells carry.
   void find_unit() {
     std::map<std::string_view, std::size_t> counts;

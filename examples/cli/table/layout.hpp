@@ -151,10 +151,12 @@ inline Layout find_layout(std::string& opening, const ReadOptions& options,
       best = other;
     }
   }
-  // Spaces are common inside cells, so they count only where a table needs them to have columns.
-  if (std::get<1>(best.merit) || expected.one_column_enough) return best;
+  // Spaces are common inside cells, so they count only where nothing else gives the columns.
+  const bool split = std::get<1>(best.merit);
+  if ((split && best.recognised) || expected.one_column_enough) return best;
   const Layout spaced = attempt(' ');
-  return spaced.merit > best.merit ? spaced : best;
+  const bool found = std::get<1>(spaced.merit) && (spaced.recognised || !split);
+  return found && spaced.merit > best.merit ? spaced : best;
 }
 
 }  // namespace cli::table

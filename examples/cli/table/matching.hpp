@@ -11,7 +11,7 @@ inline Expected expected_header(const Schema& schema) {
   for (const Column& column : schema.columns) {
     if (column.is_read()) expected.names.push_back(column.name);
   }
-  expected.one_column_enough = expected.names.size() == 1;
+  expected.one_column_enough = expected.names.size() == 1 && schema.notation.separator != ' ';
   return expected;
 }
 

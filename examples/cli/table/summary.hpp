@@ -58,8 +58,9 @@ inline Json describe_columns(Findings& findings, const TrainingTable& table, con
     if (!details.empty() && !table.reasons[k].empty()) details += "; ";
     details += table.reasons[k];
     if (runs_with_time(table, k)) {
-      details += column.trend ? "; later rows will be doubted (--ignore leaves it out)"
-                              : "; no trend found";
+      const char* flat = column.periods.empty() ? "; no trend found, so not used"
+                                                : "; no trend found, so only its cycles are used";
+      details += column.trend ? "; later rows will be doubted (--ignore leaves it out)" : flat;
     }
     rows.push_back({column.name.empty() ? join("(column ", k + 1, ')') : printable(column.name),
                     std::string(role(column)), std::to_string(missing), details});

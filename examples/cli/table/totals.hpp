@@ -28,12 +28,15 @@ inline bool sums_column(std::span<const Record> above, std::string_view cell, st
          (total.allows(decimal_comma) && sums(decimal_comma));
 }
 
-/// The first of the last five rows that has such a cell.
+/// The first of the last five rows in which half of the numbers other than 0 are such sums.
 inline std::optional<std::size_t> find_totals(std::span<const Record> rows) {
   for (std::size_t i = std::max<std::size_t>(rows.size(), 5) - 5; i < rows.size(); ++i) {
+    std::size_t sums = 0, numbers = 0;
     for (std::size_t k = 0; k < rows[i].size(); ++k) {
-      if (sums_column(rows.first(i), rows[i][k], k)) return i;
+      numbers += std::abs(read_number(rows[i][k]).either()) > 0 ? 1 : 0;
+      sums += sums_column(rows.first(i), rows[i][k], k) ? 1 : 0;
     }
+    if (sums > 0 && 2 * sums >= numbers) return i;
   }
   return {};
 }

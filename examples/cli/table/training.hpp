@@ -25,9 +25,10 @@ class TrainingTable {
   Schema outline;  ///< complete but for what `learn_encoding` adds
   Block block;     ///< the rows that have a target
   std::size_t target = 0;
-  std::vector<double> answers;       ///< each row's target, or the index of its class
-  std::vector<std::string> reasons;  ///< for each column's kind, where it needs one
-  std::size_t unanswered = 0;        ///< rows left out
+  std::vector<double> answers;              ///< each row's target, or the index of its class
+  std::vector<std::optional<Kind>> chosen;  ///< the kinds that flags gave
+  std::vector<std::string> reasons;         ///< for each column's kind, where it needs one
+  std::size_t unanswered = 0;               ///< rows left out
 
   TrainingTable(Reader& reader, const Choices& choices) : target(reader.require(choices.target)) {
     const std::vector<std::string>& names = reader.names();
@@ -39,7 +40,7 @@ class TrainingTable {
       if (!name.empty()) (void)reader.find(name);  // Refuses a name that is there twice.
       outline.columns.push_back({name});
     }
-    const std::vector<std::optional<Kind>> chosen = chosen_kinds(reader, choices);
+    chosen = chosen_kinds(reader, choices);
     outline.header = reader.has_header();
     outline.missing = reader.options().missing;
     reasons.resize(names.size());
@@ -48,7 +49,7 @@ class TrainingTable {
 
     std::vector<Quantity> quantities;
     decide_task(reader, choices.task, quantities);
-    decide_kinds(reader, chosen, quantities);
+    decide_kinds(reader, quantities);
     ValueParser parser(reader, quantities, "; correct it, or pass --missing with its text");
     block = parser.parse(std::move(block.rows));
     outline.notation = parser.notation();
@@ -172,8 +173,7 @@ class TrainingTable {
     }
   }
 
-  void decide_kinds(const Reader& reader, const std::vector<std::optional<Kind>>& chosen,
-                    std::vector<Quantity>& quantities) {
+  void decide_kinds(const Reader& reader, std::vector<Quantity>& quantities) {
     std::optional<std::size_t> counter;
     for (std::size_t k = 0; k < chosen.size(); ++k) {
       if (k == target) continue;

@@ -7,12 +7,13 @@
 
 namespace cli::table {
 
-/// A date, or whole numbers that mostly rise and never fall, such as a Unix time.
+/// A date, or a Unix time: whole numbers over 1e8 that mostly rise and never fall.
 inline bool runs_with_time(const TrainingTable& table, std::size_t k) {
   const Column& column = table.outline.columns[k];
   if (!column.is_quantity() || column.constant) return false;
   if (column.kind == Kind::date) return column.unit != clock_unit;
   const std::vector<double>& values = table.block.values[k];
+  if (table.chosen[k] || values.front() < 1e8) return false;
   std::size_t rises = 0;
   for (std::size_t i = 1; i < values.size(); ++i) {
     if (!(values[i] >= values[i - 1]) || values[i] != std::floor(values[i])) return false;

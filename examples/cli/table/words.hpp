@@ -98,12 +98,16 @@ inline bool is_missing(std::string_view cell, std::span<const std::string> also)
                          "#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?", "#NULL!"});
 }
 
+/// A gap among many different numbers, but an answer like any other among a few.
+inline bool may_be_answer(std::string_view cell) {
+  return is_among(cell, {"Unknown", "unknown", "Missing", "missing", "..", "..."});
+}
+
 /// Among numbers or dates, where words that could be categories cannot be values either.
 inline bool is_gap(std::string_view cell, std::span<const std::string> also) {
   if (is_missing(cell, also)) return true;
-  return !is_digit(cell.back()) &&
-         is_among(cell, {"None", "none", "Unknown", "unknown", "Missing", "missing", "-", "--", "–",
-                         "—", ".", "..", "..."});
+  if (is_digit(cell.back())) return false;
+  return may_be_answer(cell) || is_among(cell, {"None", "none", "-", "--", "–", "—", "."});
 }
 
 }  // namespace cli::table
