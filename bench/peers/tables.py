@@ -3,7 +3,7 @@
     python bench/peers/tables.py build/release/possibility --data DIR
 
 Regression uses DIR/uci as `reproduce uci` does, with the first of its standard splits.
-Classification uses the tables that scikit-learn ships, with the first of five stratified folds.
+Classification uses the tables that scikit-learn ships, in five stratified folds, four times over.
 Every method gets the same rows and one thread. The result is Markdown.
 """
 
@@ -22,7 +22,7 @@ import numpy as np
 from sklearn import datasets, ensemble, metrics, neural_network
 from sklearn.compose import TransformedTargetRegressor
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.model_selection import StratifiedKFold
+from sklearn.model_selection import RepeatedStratifiedKFold
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from threadpoolctl import threadpool_limits
@@ -44,7 +44,8 @@ def uci_splits(folder: pathlib.Path, name: str) -> Iterator[Split]:
 def shipped_splits(name: str) -> Iterator[Split]:
     x, y = getattr(datasets, f"load_{name}")(return_X_y=True)
     table = np.column_stack([x, y])
-    for training, test in StratifiedKFold(5, shuffle=True, random_state=0).split(x, y):
+    folds = RepeatedStratifiedKFold(n_splits=5, n_repeats=4, random_state=0)
+    for training, test in folds.split(x, y):
         yield table[training], table[test]
 
 
@@ -119,10 +120,12 @@ def compare(options: argparse.Namespace, tables: list[str], classify: bool) -> N
             if len(rows) == (options.splits if len(split[0]) < 5000 else options.large_splits):
                 break
         if name == tables[0]:
-            print("\n| table | splits |", " | ".join(rows[0]), "|")
-            print("|---|" + "--:|" * (1 + len(rows[0])))
+            print("\n| table | splits |", " | ".join(rows[0]), "| splits no worse than the MLP |")
+            print("|---|" + "--:|" * (2 + len(rows[0])))
+        error = "errors %" if classify else "RMSE"
+        wins = sum(row[f"{error}, fit"] <= row[f"{error}, MLP"] for row in rows)
         means = (f"{np.mean([row[key] for row in rows]):.3g}" for key in rows[0])
-        print(f"| {name} | {len(rows)} |", " | ".join(means), "|", flush=True)
+        print(f"| {name} | {len(rows)} |", " | ".join(means), f"| {wins} |", flush=True)
 
 
 def main() -> None:
@@ -131,7 +134,7 @@ def main() -> None:
     )
     parser.add_argument("program", type=pathlib.Path)
     parser.add_argument("--data", type=pathlib.Path, help="without it, only classification runs")
-    parser.add_argument("--splits", type=int, default=5, help="for tables of under 5,000 rows")
+    parser.add_argument("--splits", type=int, default=20, help="for tables of under 5,000 rows")
     parser.add_argument("--large-splits", type=int, default=2, help="for the others")
     options = parser.parse_args()
     options.program = options.program.resolve()
