@@ -150,12 +150,12 @@ TEST_CASE("projection raises the doubt in a gap and beyond the data, and leaves 
   std::mt19937_64 random(9);
   const Eigen::ArrayXd y =
       (3 * x).sin() + testing::uniform_matrix<double>(400, 1, -0.1, 0.1, random).array();
-  ps::RegressorOptions options{.hidden = {16}, .epochs = 200, .learning_rate = 0.03};
+  ps::RegressorOptions options{.hidden = {32}, .epochs = 200, .learning_rate = 0.03};
   const Eigen::Vector4d at(1, 0, 1.8, 1e300);
   ps::Regressor::Workspace workspace;
   const ps::Estimates e = ps::Regressor(options).fit(x, y).predict(at, workspace);
   CHECK((e.abstain == Eigen::Array4<bool>(false, true, true, true)).all());
-  CHECK(e.epistemic_variance.bottomRows(3).minCoeff() > 20 * e.epistemic_variance(0));
+  CHECK(e.epistemic_variance.bottomRows(3).minCoeff() > 200 * e.epistemic_variance(0));
   for (Index i = 0; i < 2; ++i)
     CHECK(ps::Interval<double>{e.lower(i), e.upper(i)}.contains(std::sin(3 * at[i])));
   options.projected = false;
