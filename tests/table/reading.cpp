@@ -44,6 +44,9 @@ TEST_CASE("runs of spaces separate cells where nothing else does") {
   CHECK(Opened("My sizes today\n   a     b \n 1.5 \"x y\"\n  \n  -2     3", {}, {{"b"}}).cells() ==
         clean);
   CHECK(Opened("a b\n1,5 2,5\n3,5 4,5\n", {}, {{"b"}}).cells()[1][1] == "2,5");
+  CHECK_ERROR(
+      Error, "no column 'price' among 'city', 'sale price'",
+      Opened("city,sale price\nNew York,1\nSan Jose,2\n", {}, {{"price"}}).reader.require("price"));
   CHECK(Opened("a b,c d\n1 2,3 4\n").cells()[1][1] == "3 4");
   CHECK(Opened("1 234\n2 345\n", {.header = false}, {.one_column_enough = true}).cells() ==
         Cells{{"1"}, {"1 234"}, {"2 345"}});

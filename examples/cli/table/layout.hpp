@@ -155,7 +155,8 @@ inline Layout find_layout(std::string& opening, const ReadOptions& options,
   const bool split = std::get<1>(best.merit);
   if ((split && best.recognised) || expected.one_column_enough) return best;
   const Layout spaced = attempt(' ');
-  const bool found = std::get<1>(spaced.merit) && (spaced.recognised || !split);
+  const bool tidier = spaced.recognised && std::get<2>(spaced.merit) > std::get<2>(best.merit);
+  const bool found = std::get<1>(spaced.merit) && (tidier || !split);
   return found && spaced.merit > best.merit ? spaced : best;
 }
 
