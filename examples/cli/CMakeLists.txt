@@ -7,7 +7,8 @@ find_package(Iconv REQUIRED)
 
 # What the headers in table/ need. Neither libcsv nor Debian's utf8proc has a CMake package.
 add_library(possibility_table INTERFACE)
-target_link_libraries(possibility_table INTERFACE possibility_headers Iconv::Iconv nlohmann_json::nlohmann_json)
+target_link_libraries(possibility_table INTERFACE
+  possibility_headers Boost::headers Iconv::Iconv nlohmann_json::nlohmann_json)
 foreach(name csv utf8proc)
   find_path(${name}_INCLUDE_DIR ${name}.h REQUIRED)
   find_library(${name}_LIBRARY ${name} REQUIRED)

@@ -113,8 +113,8 @@ void score_array(const Options& options, Results& results) {
 /// the first row's last value.
 void score_text(const Options& options, Results& results) {
   Input input(options.file);
-  Expected expected{.header_optional = true};
-  boost::split(expected.names, boost::join(options.keep, ","), [](char c) { return c == ','; });
+  Expected expected{.names = split_at_commas(boost::join(options.keep, ",")),
+                    .header_optional = true};
   std::erase(expected.names, "");
   expected.names.insert(expected.names.end(), options.keep.begin(), options.keep.end());
   Reader reader(input.stream(), input.name(), options.reading, expected, std::cerr);

@@ -12,6 +12,11 @@
 
 namespace cli::table {
 
+inline std::vector<std::string> split_at_commas(const std::string& list) {
+  std::vector<std::string> parts;
+  return boost::split(parts, list, [](char c) { return c == ','; });
+}
+
 /// Any line that is not taken as data is either blank or reported to `notes`. Throws `Error`.
 class Reader {
  public:
@@ -89,8 +94,8 @@ class Reader {
   [[nodiscard]] std::vector<std::size_t> require_all(const std::vector<std::string>& list) const {
     std::vector<std::size_t> columns;
     for (const std::string& entry : list) {
-      std::vector<std::string> parts{entry};
-      if (!find(entry)) boost::split(parts, entry, [](char c) { return c == ','; });
+      const std::vector<std::string> parts =
+          find(entry) ? std::vector{entry} : split_at_commas(entry);
       for (const std::string& part : parts) columns.push_back(require(part));
     }
     return columns;

@@ -3,6 +3,8 @@
 // New rows nearly always come after the training period, so a model that takes the date as an input
 // doubts them all. That is right only if the date matters, which a second set of fits finds out.
 
+#include <possibility/models/selection.hpp>
+
 #include "quality.hpp"
 
 namespace cli::table {
@@ -40,8 +42,7 @@ inline std::optional<Schema> without_trends(const TrainingTable& table) {
 /// by 2%: two fits to the same inputs differ by about that much.
 inline bool clearly_better(const Trial& one, const Trial& other) {
   const Eigen::ArrayXd errors = other.squared_errors(), gains = errors - one.squared_errors();
-  const double variance = (gains - gains.mean()).square().mean();
-  const double error = std::sqrt(variance / static_cast<double>(gains.size()));
+  const double error = possibility::detail::standard_error(gains);
   return gains.mean() > std::max(1.5 * error, 0.02 * errors.mean());
 }
 

@@ -29,6 +29,12 @@ class WeightAverage {
   Index count_ = 0;
 };
 
+/// Of the values' mean.
+inline double standard_error(const Eigen::ArrayXd& values) {
+  const double variance = (values - values.mean()).square().mean();
+  return std::sqrt(variance / static_cast<double>(values.size()));
+}
+
 /// Judges a run's candidates in order, by their losses on the same rows. The lowest mean alone
 /// would often be an early candidate's luck, so a later one is also accepted if it is within half
 /// a standard error of that, and within 0.03: an overfitted one's losses scatter widely.
@@ -38,9 +44,7 @@ class LatestNearBest {
     if (!losses.allFinite()) return false;
     if (best_.size() == 0 || losses.mean() < best_.mean()) best_ = losses;
     const Eigen::ArrayXd excess = losses - best_;
-    const double variance = (excess - excess.mean()).square().mean();
-    const double error = std::sqrt(variance / static_cast<double>(excess.size()));
-    return excess.mean() <= std::min(error / 2, 0.03);
+    return excess.mean() <= std::min(standard_error(excess) / 2, 0.03);
   }
 
  private:
