@@ -213,6 +213,20 @@ class StoredModel(Tables):
             for name, value in zip(("prediction", "lower", "upper"), values, strict=True):
                 self.assertAlmostEqual(float(answer[name]), value, delta=0.05)
 
+    def test_the_models_that_release_0_3_0_stored_give_its_answers(self):
+        for name in ("visits", "readings", "claims"):
+            base = REFERENCE / "0.3.0" / name
+            found = parsed(run("predict", f"{base}.safetensors", f"{base}.new.csv").stdout)
+            wanted = parsed(base.with_suffix(".answers.csv").read_text())
+            for row, stored in zip(found, wanted, strict=True):
+                for column, text in stored.items():
+                    with self.subTest(name, column=column, row=stored):
+                        if re.fullmatch(r"[-+.e\d]+", text):
+                            bound = 1e-3 * max(abs(float(text)), 1e-3)
+                            self.assertAlmostEqual(float(row[column]), float(text), delta=bound)
+                        else:
+                            self.assertEqual(row[column], text)
+
     def test_unfamiliar_rows_are_uncertain(self):
         cases = {
             "500,Oslo,2024-03-14,30": "",

@@ -1,5 +1,6 @@
 #include <possibility/models/file.hpp>
 
+#include "answers.hpp"
 #include "samples.hpp"
 #include "support/files.hpp"
 #include "support/reference.hpp"
@@ -88,6 +89,28 @@ TEST_CASE("model files of version 1 give the answers that they gave when written
                                       e.abstain[i] ? 1.0 : 0.0};
     for (std::size_t k = 0; k < found.size(); ++k)
       CHECK(testing::relative_error(found[k], wanted[i][k], 1e-3) < 1e-3);
+  }
+}
+
+TEST_CASE("the models that release 0.3.0 stored give its answers") {
+  const nlohmann::json models = testing::reference("0.3.0/models.json");
+  CHECK(models.size() == 7);
+  for (const auto& entry : models.items()) {
+    CAPTURE(entry.key());
+    const std::vector<double> inputs = entry.value()["inputs"];
+    const ps::RowMatrix<double> rows =
+        ps::RowMatrix<double>::Map(inputs.data(), 6, std::ssize(inputs) / 6);
+    const testing::NamedValues wanted = entry.value()["answers"];
+    const testing::NamedValues found =
+        std::visit([&](const auto& model) { return testing::all_answers(model, rows); },
+                   ps::load_model(stored / "0.3.0" / (entry.key() + ".safetensors")).model);
+    for (const auto& answer : wanted) {
+      CAPTURE(answer.first);
+      const std::vector<double>& values = found.at(answer.first);
+      REQUIRE(values.size() == answer.second.size());
+      for (std::size_t i = 0; i < values.size(); ++i)
+        CHECK(testing::relative_error(values[i], answer.second[i], 1e-3) < 1e-3);
+    }
   }
 }
 
