@@ -52,6 +52,13 @@ TEST_CASE_TEMPLATE("vector functions keep their relative error", T, float, doubl
             [](L x) { return 1 / (1 + std::exp(-x)); }, -range, 20) < bound);
 }
 
+TEST_CASE_TEMPLATE("a multiply-add rounds once where the kernels count on that", T, float, double) {
+  using P = ps::simd::Pack<T>;
+  const volatile T step = std::numeric_limits<T>::epsilon();
+  const T lost = ps::simd::first_lane(ps::simd::mul_add(P(1 + step), P(1 - step), P(T(-1))));
+  if (ps::simd::fuses) CHECK(lost == -step * step);
+}
+
 TEST_CASE_TEMPLATE("vector functions at infinity and NaN", T, float, double) {
   using P = ps::simd::Pack<T>;
   using ps::simd::first_lane;

@@ -10,11 +10,15 @@
 #pragma GCC diagnostic pop
 #endif
 
-#if defined(__FAST_MATH__) || (defined(__FINITE_MATH_ONLY__) && __FINITE_MATH_ONLY__)
-#error "possibility relies on infinities, NaN and exact rounding: compile without -ffast-math"
-#endif
+#include <possibility/detail/compiler_flags.hpp>
 
 #include <Eigen/Core>
+
+#if defined(_OPENMP) && !defined(_WIN32)
+#include <pthread.h>
+#endif
+
+static_assert(EIGEN_VERSION_AT_LEAST(3, 4, 0), "possibility needs Eigen 3.4 or later");
 
 namespace possibility {
 
@@ -27,4 +31,18 @@ using Vector = Eigen::Matrix<Scalar, Size, 1>;
 template <class Scalar>
 using RowMatrix = Eigen::Matrix<Scalar, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
 
+namespace detail {
+
+/// A child of `fork` has none of its parent's threads, but GCC's OpenMP would wait for them for
+/// ever. So in a child our kernels, and Eigen's products, keep to one thread.
+inline bool in_forked_child = false;
+
+#if defined(_OPENMP) && !defined(_WIN32)
+inline const int fork_handler = pthread_atfork(nullptr, nullptr, [] {
+  in_forked_child = true;
+  Eigen::setNbThreads(1);
+});
+#endif
+
+}  // namespace detail
 }  // namespace possibility

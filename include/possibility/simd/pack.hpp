@@ -14,6 +14,9 @@
 #include <type_traits>
 #include <utility>
 
+static_assert(XSIMD_VERSION_MAJOR * 100 + XSIMD_VERSION_MINOR >= 801,
+              "possibility needs xsimd 8.1 or later");
+
 namespace possibility {
 
 /// The scalars that the SIMD kernels and the trainer work in.
@@ -148,14 +151,21 @@ inline constexpr bool fuses = true;
 inline constexpr bool fuses = false;
 #endif
 
-/// a b + c. Before version 11, xsimd does not fuse the two on AVX-512.
+/// a b + c. Where `fuses` is true the kernels' accuracy depends on it, so the instruction is named
+/// here: xsimd::fma is not fused on AVX-512 before version 11, nor with AVX-VNNI from version 12.
 template <KernelScalar T>
 inline Pack<T> mul_add(Pack<T> a, Pack<T> b, Pack<T> c) {
-#if defined(__AVX512F__) && XSIMD_VERSION_MAJOR < 11
+#if defined(__AVX512F__)
   if constexpr (std::same_as<T, float>) {
     return _mm512_fmadd_ps(a, b, c);
   } else {
     return _mm512_fmadd_pd(a, b, c);
+  }
+#elif defined(__AVX2__) && defined(__FMA__)
+  if constexpr (std::same_as<T, float>) {
+    return _mm256_fmadd_ps(a, b, c);
+  } else {
+    return _mm256_fmadd_pd(a, b, c);
   }
 #else
   return xsimd::fma(a, b, c);

@@ -49,10 +49,11 @@ class FlushSubnormals {
   std::uint64_t saved_;
 };
 
-/// The most threads that a call from here would use: 1 inside the caller's own parallel region.
+/// The most threads that a call from here would use: 1 in a forked child, and inside the caller's
+/// own parallel region.
 inline int available_threads() {
 #ifdef _OPENMP
-  return omp_in_parallel() != 0 ? 1 : omp_get_max_threads();
+  return detail::in_forked_child || omp_in_parallel() != 0 ? 1 : omp_get_max_threads();
 #else
   return 1;
 #endif
