@@ -2,6 +2,7 @@
 
 // What a regression network says about one target. Needs the `possibility::special` component.
 
+#include <possibility/detail/root.hpp>
 #include <possibility/nig.hpp>
 
 #include <boost/math/distributions/students_t.hpp>
@@ -55,9 +56,7 @@ class Prediction {
   [[nodiscard]] double density(double y) const { return std::exp(log_density(y)); }
 
   [[nodiscard]] double log_density(double y) const {
-    const double scale = student_scale(), dof = degrees_of_freedom();
-    return Student<double>::from_density(0, 1, dof).log(standardised(y)) -
-           std::log(scale * std::sqrt(dof) * half_beta(dof / 2));
+    return student_log_density(standardised(y)) - std::log(student_scale());
   }
 
   [[nodiscard]] double cdf(double y) const { return boost::math::cdf(student(), standardised(y)); }
@@ -65,13 +64,13 @@ class Prediction {
   /// Infinite at 0 and 1.
   [[nodiscard]] double quantile(double probability) const {
     detail::check_unit_interval(name, "the probability", probability);
-    return mean() + student_scale() * boost::math::quantile(student(), probability);
+    return mean() + student_scale() * student_quantile(probability);
   }
 
   /// The central interval that holds y with probability `level`.
   [[nodiscard]] Interval<double> interval(double level = 0.95) const {
     detail::check_unit_interval(name, "the level", level);
-    const double radius = -student_scale() * boost::math::quantile(student(), (1 - level) / 2);
+    const double radius = -student_scale() * student_quantile((1 - level) / 2);
     return {mean() - radius, mean() + radius};
   }
 
@@ -139,6 +138,31 @@ class Prediction {
 
   [[nodiscard]] boost::math::students_t_distribution<double, Policy> student() const {
     return {degrees_of_freedom()};
+  }
+
+  [[nodiscard]] double student_log_density(double t) const {
+    const double dof = degrees_of_freedom();
+    return Student<double>::from_density(0, 1, dof).log(t) -
+           std::log(std::sqrt(dof) * half_beta(dof / 2));
+  }
+
+  /// Far in the tail, Boost's quantile underflows on the way, and is infinite or simply wrong.
+  /// There t < -21, and P(T < t) = density(t) (1 / |t| + |t| / dof) 2F1(1/2, 1; dof/2 + 1;
+  /// -dof/t^2) is solved on the log scale. Term k of the series is below (2k + 1) / t^2 times the
+  /// one before.
+  [[nodiscard]] double student_quantile(double probability) const {
+    constexpr double far_tail = 1e-100, nearest_t = -21;
+    constexpr int terms = 12;
+    if (probability == 0 || probability >= far_tail)
+      return boost::math::quantile(student(), probability);
+    const double dof = degrees_of_freedom();
+    const auto margin = [&](const double& t) {
+      double series = 1;
+      for (int k = terms - 1; k >= 0; --k)
+        series = 1 - series * (2 * k + 1) / (t * t) * (dof / (dof + 2 + 2 * k));
+      return student_log_density(t) + std::log((-1 / t - t / dof) * series) - std::log(probability);
+    };
+    return detail::last_inside<double>(margin, nearest_t, -detail::infinity<double>());
   }
 
   [[nodiscard]] double standardised(double y) const {

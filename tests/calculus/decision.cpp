@@ -121,3 +121,32 @@ TEST_CASE("between probability and possibility") {
   }
   CHECK_ERROR(std::domain_error, "p sums to 2", ps::to_possibility(vector_of({1, 1})));
 }
+
+TEST_CASE("a cut takes few evaluations, on either side of 0") {
+  int evaluations = 0;
+  const auto most_evaluations = [&](double mode, const auto& fall, const auto& radius) {
+    const auto log = [&](double x) {
+      ++evaluations;
+      return -fall(x - mode);
+    };
+    const ps::Custom<ps::Interval<double>> f({}, log, mode, ps::Modality::unimodal);
+    int most = 0;
+    for (int i = 1; i < 1000; ++i) {
+      evaluations = 0;
+      const ps::Interval<double> cut = ps::cut(f, i / 1000.0);
+      most = std::max(most, evaluations);
+      const double reach = radius(-std::log(i / 1000.0));
+      CHECK(std::abs(cut.lower - (mode - reach)) + std::abs(cut.upper - (mode + reach)) < 1e-14);
+    }
+    return most;
+  };
+  for (const double mode : {0.0, 1.0, -3.0}) {
+    CHECK(most_evaluations(
+              mode, [](double x) { return x * x / 2; },
+              [](double depth) { return std::sqrt(2 * depth); }) < 100);
+    // At a jump there is only halving, which takes one evaluation for each bit of each end.
+    CHECK(most_evaluations(
+              mode, [](double x) { return std::abs(x) <= 1 ? 0 : inf; },
+              [](double /*depth*/) { return 1.0; }) < 200);
+  }
+}

@@ -37,6 +37,27 @@ TEST_CASE("a prediction's density, cdf, quantile and CRPS are Student's") {
   CHECK_ERROR(std::domain_error, "alpha", student_prediction(2));
 }
 
+TEST_CASE("quantiles hold to the end of the tail") {
+  // Degrees of freedom, probability and t, from mpmath's incomplete beta function at 60 digits.
+  for (const auto& [dof, probability, t] : std::vector<std::array<double, 3>>{
+           {2.5, 1e-99, -3.489583673976926e+39},   {2.5, 1e-101, -2.201778448273918e+40},
+           {2.5, 1e-200, -8.765437882279992e+79},  {2.5, 1e-300, -8.765437882279992e+119},
+           {2.5, 1e-320, -8.765476916191641e+127}, {10, 1e-99, -20370751872.37141},
+           {10, 1e-101, -32285465967.83593},       {10, 1e-200, -2.564525718948198e+20},
+           {10, 1e-300, -2.564525718948198e+30},   {10, 1e-320, -2.564528574005313e+32},
+           {30.5, 1e-99, -8923.127215677483},      {30.5, 1e-101, -10377.45541560352},
+           {30.5, 1e-200, -18280689.62603721},     {30.5, 1e-300, -34728106106.01553},
+           {30.5, 1e-320, -157187846176.6493},     {1000, 1e-99, -23.77942869537305},
+           {1000, 1e-101, -24.08154966331774},     {1000, 1e-200, -38.61719445322675},
+           {1000, 1e-300, -54.29138855305174},     {1000, 1e-320, -57.69125580598965},
+       }) {
+    CHECK(testing::relative_error(student_prediction(dof).quantile(probability), 1 + 2 * t) <
+          1e-12);
+  }
+  CHECK(testing::relative_error(ps::Prediction::normal(0, 1).quantile(1e-300), -37.0470962993612) <
+        1e-12);
+}
+
 TEST_CASE("endless evidence gives the normal distribution") {
   const auto p = ps::Prediction::normal(1, 4);
   CHECK(p.total_variance() == 4);

@@ -7,8 +7,20 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <tuple>
 
 namespace possibility::detail {
+
+/// A point with about half of the representable numbers between a and b on each side of it.
+template <Real T>
+T halfway(const T& a, const T& b) {
+  if (std::min(a, b) < T(0) && std::max(a, b) > T(0)) return T(0);
+  const T nearer = std::max(std::min(abs_of(a), abs_of(b)), (std::numeric_limits<T>::min)());
+  const T farther = std::max(abs_of(a), abs_of(b));
+  if (farther < T(4) * nearer) return a + (b - a) / T(2);
+  const T geometric = sqrt_of(nearer) * sqrt_of(farther);
+  return a + b < T(0) ? T(-geometric) : geometric;
+}
 
 /// The last point, going from a finite `start` to `end`, at which `margin` is at least 0. The
 /// margin never rises on the way, and may be infinite, as may `end`. Gives `start` if it fails
@@ -35,13 +47,23 @@ T last_inside(FunctionRef<T(const T&)> margin, const T& start, const T& end) {
     if (margin(outside) < T(0)) break;
   }
 
-  const auto close = [&](const T& a, const T& b) {
-    return b - a <= T(2) * epsilon<T>() * std::min(abs_of(a), abs_of(b)) + least;
+  const auto within = [&](double roundings) {
+    return [=](const T& a, const T& b) {
+      return abs_of<T>(b - a) <=
+             T(roundings) * epsilon<T>() * std::min(abs_of(a), abs_of(b)) + least;
+    };
   };
-  std::uintmax_t iterations = 100000;  // Each few halve the bracket at worst.
-  const auto bracket = boost::math::tools::toms748_solve(
-      signed_margin, std::min(inside, outside), std::max(inside, outside), close, iterations);
-  return inside < outside ? bracket.first : bracket.second;
+  // TOMS 748 is quick on a smooth margin. It keeps each trial two roundings from both ends, so it
+  // cannot close the bracket, and it crawls at a jump or towards 0. Halving finishes its work.
+  std::uintmax_t trials = 30;
+  const auto [lower, upper] = boost::math::tools::toms748_solve(
+      signed_margin, std::min(inside, outside), std::max(inside, outside), within(8), trials);
+  std::tie(inside, outside) = inside < outside ? std::pair(lower, upper) : std::pair(upper, lower);
+  while (!within(2)(inside, outside)) {
+    const T middle = halfway(inside, outside);
+    (margin(middle) >= T(0) ? inside : outside) = middle;
+  }
+  return inside;
 }
 
 }  // namespace possibility::detail
