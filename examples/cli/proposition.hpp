@@ -129,8 +129,9 @@ inline std::vector<GapRecord> check(int cases, std::uint64_t seed,
 
     // The loss is the maximum less the label's entropy, which normalises Dirichlet(y).
     const std::array<Index, 1> labels{label};
+    const auto row = y.transpose();
     const auto given =
-        soft ? possibility::Labels<double>(y.transpose()) : possibility::Labels<double>(labels);
+        soft ? possibility::Labels<double>(row) : possibility::Labels<double>(labels);
     VectorXd gradient(classes);
     const double loss =
         possibility::dappr_loss(logits.transpose(), given, gradient.transpose(), {.lambda = 0})

@@ -1,7 +1,9 @@
+#include <possibility/divergence.hpp>
 #include <possibility/loss/evidential.hpp>
 #include <possibility/loss/gaussian.hpp>
 #include <possibility/loss/possibilistic.hpp>
 #include <possibility/loss/squared_error.hpp>
+#include <possibility/nig.hpp>
 
 #include "support/guarded.hpp"
 #include "support/reference.hpp"
@@ -77,6 +79,54 @@ TEST_CASE_TEMPLATE("the lgamma difference holds at every alpha", T, float, doubl
     const long double exact = std::lgamma(alpha) - std::lgamma(alpha + 0.5L) + std::log(alpha) / 2;
     CHECK(std::abs(ps::simd::first_lane(g.value) - exact) < testing::by_precision<T>(1e-6, 1e-13));
   }
+}
+
+TEST_CASE("the possibilistic loss is the maxitive divergence from the likelihood") {
+  using Nig = ps::NormalInverseGamma<double>;
+  std::mt19937_64 random(8);
+  int outliers = 0;
+  for (int trial = 0; trial < 100; ++trial) {
+    const ps::RowMatrix<double> z = testing::uniform_matrix<double>(1, 5, -2, 2, random);
+    const Eigen::ArrayXd s = z.row(0).array().exp().log1p();
+    const double alpha = s[2] + 1, r = z(4) - z(0);
+    const Nig f(z(0), s[1] + 1 + ps::heads::spare_evidence, alpha,
+                alpha * (s[3] + ps::heads::variance_floor));
+    // The Gaussian likelihood is unbounded. It is the limit, as b tends to 0, of NIG(y, 1, 1/2, b)
+    // times that function's peak, 1 / sqrt(4 pi e b).
+    constexpr double b = 1e-12;
+    const double log_peak = -std::log(4 * std::numbers::pi * std::numbers::e * b) / 2;
+    // A target whose squared residual is t times too large has the possibility t^-(alpha + 1/2).
+    const auto cost = [&](double log_t) {
+      const Nig likelihood(z(0) + r * std::exp(-log_t / 2), 1, 0.5, b);
+      return ps::max_divergence(f, likelihood) - log_peak + (alpha + 0.5) * log_t;
+    };
+    double low = 0, high = 20;
+    for (int step = 0; step < 100; ++step) {
+      const double third = (high - low) / 3;
+      if (cost(low + third) < cost(high - third)) {
+        high -= third;
+      } else {
+        low += third;
+      }
+    }
+    outliers += low > 1e-6 ? 1 : 0;
+    const double loss = ps::possibilistic_loss(z.leftCols(4), z.rightCols(1), {.lambda = 0}).value;
+    CHECK(testing::relative_error(loss, cost(low), 1) < 1e-8);
+  }
+  CHECK(outliers > 10);
+  CHECK(outliers < 90);
+}
+
+TEST_CASE("a regression loss in place gives the same gradient, and names the true cause") {
+  std::mt19937_64 random(9);
+  Eigen::MatrixXd z = testing::uniform_matrix<double>(70, 8, -2, 2, random), same = z, apart = z;
+  Eigen::MatrixXd y = testing::uniform_matrix<double>(70, 2, -2, 2, random);
+  CHECK(ps::possibilistic_loss(same, y, same).value == ps::possibilistic_loss(z, y, apart).value);
+  CHECK(same == apart);
+  z(66, 5) = testing::not_a_number;
+  CHECK_ERROR(std::domain_error, "row 66: output 5 is nan", ps::possibilistic_loss(z, y, z));
+  CHECK_ERROR(std::invalid_argument, "gradient overlaps targets",
+              ps::squared_error_loss(apart.leftCols(2), y, y));
 }
 
 TEST_CASE("the possibilistic loss is smooth where outliers begin, and their pull is bounded") {

@@ -14,8 +14,8 @@
 namespace possibility {
 
 /// A Dirichlet for each row of the N x K matrix `alpha`.
-template <KernelMatrix Alpha, class T = typename Alpha::Scalar>
-Rows<Dirichlet<T>> dirichlet_rows(const Alpha& alpha) {
+template <class Alpha, KernelScalar T = detail::ScalarOf<Alpha>>
+detail::RowsOf<Dirichlet<T>, Alpha> dirichlet_rows(Alpha&& alpha) {
   return {alpha};
 }
 
@@ -199,8 +199,8 @@ MatrixView<const T> alpha_rows(const Dirichlet<T, Size>& f) {
   return MatrixView<const T>(f.alpha()).transposed();
 }
 
-template <KernelScalar T>
-MatrixView<const T> alpha_rows(const Rows<Dirichlet<T>>& f) {
+template <KernelScalar T, Lifetime L>
+MatrixView<const T> alpha_rows(const Rows<Dirichlet<T>, L>& f) {
   return f.parameters;
 }
 
@@ -214,15 +214,17 @@ concept DirichletBatch = requires(const F& f) {
 
 /// log f at each row of `points`. f is a `Dirichlet` or `dirichlet_rows`.
 template <detail::DirichletBatch F, KernelMatrix Points>
-void log_possibility(const F& f, const Points& points, VectorView<typename F::Scalar> out) {
-  detail::dirichlet_batch<detail::DirichletLog, typename F::Scalar>(
+void log_possibility(F&& f, const Points& points, VectorView<detail::ScalarOf<F>> out) {
+  detail::check_not_dangling<F>();
+  detail::dirichlet_batch<detail::DirichletLog, detail::ScalarOf<F>>(
       "log_possibility", detail::alpha_rows(f), points, out);
 }
 
 /// Dmax(f || g), row by row. Each is a `Dirichlet` or `dirichlet_rows`.
 template <detail::DirichletBatch F, detail::DirichletBatch G>
-void max_divergences(const F& f, const G& g, VectorView<typename F::Scalar> out) {
-  detail::dirichlet_batch<detail::DirichletDivergence, typename F::Scalar>(
+void max_divergences(F&& f, G&& g, VectorView<detail::ScalarOf<F>> out) {
+  detail::check_not_dangling<F, G>();
+  detail::dirichlet_batch<detail::DirichletDivergence, detail::ScalarOf<F>>(
       "max_divergences", detail::alpha_rows(f), detail::alpha_rows(g), out);
 }
 

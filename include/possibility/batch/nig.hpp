@@ -9,8 +9,8 @@
 namespace possibility {
 
 /// A normal-inverse-gamma for each row (gamma, nu, alpha, beta) of an N x 4 matrix.
-template <KernelMatrix Parameters, class T = typename Parameters::Scalar>
-Rows<NormalInverseGamma<T>> nig_rows(const Parameters& parameters) {
+template <class Parameters, KernelScalar T = detail::ScalarOf<Parameters>>
+detail::RowsOf<NormalInverseGamma<T>, Parameters> nig_rows(Parameters&& parameters) {
   return {parameters};
 }
 
@@ -167,8 +167,8 @@ Eigen::Matrix<T, 1, 4> nig_parameters(const NormalInverseGamma<T>& f) {
   return {f.gamma(), f.nu(), f.alpha(), f.beta()};
 }
 
-template <KernelScalar T>
-MatrixView<const T> nig_parameters(const Rows<NormalInverseGamma<T>>& f) {
+template <KernelScalar T, Lifetime L>
+MatrixView<const T> nig_parameters(const Rows<NormalInverseGamma<T>, L>& f) {
   return f.parameters;
 }
 
@@ -182,16 +182,21 @@ concept NigBatch = requires(const F& f) {
 
 /// log f at each row (mean, variance) of `points`. f is a `NormalInverseGamma` or `nig_rows`.
 template <detail::NigBatch F, KernelMatrix Points>
-void log_possibility(const F& f, const Points& points, VectorView<typename F::Scalar> out) {
-  detail::nig_batch<detail::NigLog, typename F::Scalar>("log_possibility",
-                                                        detail::nig_parameters(f), points, out);
+void log_possibility(F&& f, const Points& points, VectorView<detail::ScalarOf<F>> out) {
+  detail::check_not_dangling<F>();
+  const auto parameters = detail::nig_parameters(f);
+  detail::nig_batch<detail::NigLog, detail::ScalarOf<F>>("log_possibility", parameters, points,
+                                                         out);
 }
 
 /// Dmax(f || g), row by row. Each is a `NormalInverseGamma` or `nig_rows`.
 template <detail::NigBatch F, detail::NigBatch G>
-void max_divergences(const F& f, const G& g, VectorView<typename F::Scalar> out) {
-  detail::nig_batch<detail::NigDivergence, typename F::Scalar>(
-      "max_divergences", detail::nig_parameters(f), detail::nig_parameters(g), out);
+void max_divergences(F&& f, G&& g, VectorView<detail::ScalarOf<F>> out) {
+  detail::check_not_dangling<F, G>();
+  const auto first = detail::nig_parameters(f);
+  const auto second = detail::nig_parameters(g);
+  detail::nig_batch<detail::NigDivergence, detail::ScalarOf<F>>("max_divergences", first, second,
+                                                                out);
 }
 
 }  // namespace possibility

@@ -4,7 +4,7 @@
 // the family's own scalar code then gives that row its value or its error. So the two agree at
 // every edge, and checking costs no second pass.
 
-#include <possibility/detail/check.hpp>
+#include <possibility/detail/overlap.hpp>
 #include <possibility/simd/deficit.hpp>
 #include <possibility/simd/streams.hpp>
 #include <possibility/simd/walk.hpp>
@@ -15,13 +15,33 @@ namespace possibility {
 
 /// The parameters of many functions of one `Family`, a function to a row: alpha for a `Dirichlet`,
 /// and gamma, nu, alpha, beta for a `NormalInverseGamma`. It borrows the matrix.
-template <class Family>
+template <class Family, Lifetime L = Lifetime::stored>
 struct Rows {
   using Scalar = typename Family::Scalar;
-  MatrixView<const Scalar> parameters;
+  static constexpr Lifetime lifetime = L;
+  Borrowed<MatrixView<const Scalar>, L> parameters;
 };
 
 namespace detail {
+
+/// The rows of a matrix that is forwarded as `Source`. Those of a temporary last for one call.
+template <class Family, class Source>
+using RowsOf = Rows<Family, MayDangle<Source> ? Lifetime::call : Lifetime::stored>;
+
+/// For the type that a forwarding reference deduces for a function, or for rows of functions.
+template <class F>
+using ScalarOf = typename std::remove_cvref_t<F>::Scalar;
+
+template <class F>
+concept MayHaveExpired = std::is_lvalue_reference_v<F> &&
+    (std::remove_cvref_t<F>::lifetime == Lifetime::call);
+
+template <class... Arguments>
+constexpr void check_not_dangling() {
+  static_assert(!(... || MayHaveExpired<Arguments>),
+                "these rows are stored, and borrow their matrix: make them from a variable, not a "
+                "temporary. Give a block a name first: auto block = matrix.topRows(n);");
+}
 
 template <KernelScalar T>
 simd::Pack<T> valid_or_nan(simd::Mask<T> valid, simd::Pack<T> value) {
@@ -42,6 +62,7 @@ class PairedRows {
       bad_shape(where, "the arguments have ", first.rows(), " and ", second.rows(),
                 " rows; expected 1 or ", out.size(), ", the size of out");
     }
+    check_apart(where, {{"out", out}}, {{"the first argument", first}, {"the second", second}});
   }
 
   /// `kernel(first, second, results)` takes a tile of each matrix, and writes whole packs.

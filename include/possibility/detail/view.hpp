@@ -15,13 +15,42 @@ concept Exposes = requires(Source& source) {
   { source.data() } -> std::convertible_to<T*>;
 };
 
-/// A temporary that owns its memory, which a stored view of it would outlive.
 template <class Source>
-concept TemporaryOwner = !std::is_lvalue_reference_v<Source> &&
-                         (std::derived_from<std::remove_cv_t<Source>,
-                                            Eigen::PlainObjectBase<std::remove_cv_t<Source>>> ||
-                          (requires { typename Source::const_reverse_iterator; } &&
-                           !std::ranges::enable_borrowed_range<std::remove_cv_t<Source>>));
+inline constexpr bool is_map = false;
+template <class Plain, int Options, class Strides>
+inline constexpr bool is_map<Eigen::Map<Plain, Options, Strides>> = true;
+/// A `Ref` to constants may hold a copy; any other is a map.
+template <class Plain, int Options, class Strides>
+inline constexpr bool is_map<Eigen::Ref<Plain, Options, Strides>> = !std::is_const_v<Plain>;
+
+/// A block, a transpose or the like of another Eigen expression.
+template <class Source>
+concept Nested = requires(const Source& source) {
+  source.nestedExpression();
+};
+
+/// Whether the memory that an object of this type exposes may end when the object does. A block
+/// counts as what it is cut from: `v.head(3)` and `make().head(3)` have the same type.
+template <class Source>
+constexpr bool may_own_memory() {
+  if constexpr (Nested<Source>) {
+    return may_own_memory<
+        std::remove_cvref_t<decltype(std::declval<Source>().nestedExpression())>>();
+  } else {
+    return !is_map<Source> && !std::ranges::enable_borrowed_range<Source> && !requires {
+      typename Source::IsView;
+    };
+  }
+}
+
+/// For the type that a forwarding reference deduces: a stored view might outlive its memory.
+template <class Source>
+concept MayDangle =
+    !std::is_lvalue_reference_v<Source> && may_own_memory<std::remove_cv_t<Source>>();
+
+/// Likewise, and it is not a block, which is far more often cut from a variable.
+template <class Source>
+concept TemporaryOwner = MayDangle<Source> && !Nested<Source>;
 
 }  // namespace detail
 
@@ -31,6 +60,7 @@ template <class T>
 class MatrixView {
  public:
   using Scalar = std::remove_const_t<T>;
+  using IsView = void;
 
   MatrixView() = default;
   MatrixView(T* data, Index rows, Index cols, Index row_stride, Index col_stride = 1)
@@ -41,14 +71,12 @@ class MatrixView {
         col_stride_(col_stride),
         given_(true) {}
   template <detail::Exposes<T> Source>
-  requires(!std::same_as<std::remove_cvref_t<Source>, MatrixView>)
+  requires(!std::derived_from<std::remove_cvref_t<Source>, MatrixView>)
       MatrixView(Source&& source)  // NOLINT(bugprone-forwarding-reference-overload): constrained
       : MatrixView(source.data(), source.rows(), source.cols(), source.rowStride(),
                    source.colStride()) {
-    // Numbers to read are only ever arguments, which a temporary outlives.
-    static_assert(
-        !detail::TemporaryOwner<Source> || (std::is_const_v<T> && !std::same_as<Scalar, bool>),
-        "this borrows its matrix: pass a variable, not a temporary");
+    static_assert(!detail::TemporaryOwner<Source>,
+                  "this borrows its matrix: pass a variable, not a temporary");
   }
 
   [[nodiscard]] T* data() const { return data_; }
@@ -87,9 +115,11 @@ class MatrixView {
 template <class T>
 class VectorView {
  public:
+  using IsView = void;
+
   VectorView() = default;
   template <detail::Exposes<T> Source>
-  requires(!std::same_as<std::remove_cvref_t<Source>, VectorView>)
+  requires(!std::derived_from<std::remove_cvref_t<Source>, VectorView>)
       VectorView(Source&& source)  // NOLINT(bugprone-forwarding-reference-overload): constrained
       : data_(source.data()), size_(static_cast<Index>(source.size())), given_(true) {
     static_assert(!detail::TemporaryOwner<Source>,
@@ -114,5 +144,38 @@ class VectorView {
   Index stride_ = 1;
   bool given_ = false;
 };
+
+/// How long something borrows its memory for.
+enum class Lifetime {
+  call,    ///< it is written among a call's arguments, so a temporary outlives it
+  stored,  ///< it is kept in a variable, so the compiler refuses whatever may be a temporary
+};
+
+/// A view in a set of options, or one that is an argument itself.
+template <class View, Lifetime L>
+struct Borrowed : View {
+  Borrowed() = default;
+  template <class Source>
+  requires(!std::same_as<std::remove_cvref_t<Source>, Borrowed> &&
+           std::constructible_from<View, Source&>)
+      Borrowed(Source&& source)  // NOLINT(bugprone-forwarding-reference-overload): constrained
+      : View(source) {
+    static_assert(L == Lifetime::call || !detail::MayDangle<Source>,
+                  "this is stored, and borrows its values: pass a variable, not a temporary. "
+                  "Give a block a name first: auto block = matrix.col(0);");
+  }
+  template <class Data, class... Sizes>
+  requires(sizeof...(Sizes) > 0 && std::constructible_from<View, Data*, Sizes...>)
+      Borrowed(Data* data, Sizes... sizes)
+      : View(data, sizes...) {}
+};
+
+template <class View>
+using Argument = Borrowed<View, Lifetime::call>;
+
+/// `Options<T>` as a variable, or as braces among a call's arguments.
+template <class Given, template <class, Lifetime> class Options, class T>
+concept OptionsOf = std::same_as<Given, Options<T, Lifetime::stored>> ||
+    std::same_as<Given, Options<T, Lifetime::call>>;
 
 }  // namespace possibility

@@ -2,7 +2,7 @@
 
 // What all classification losses share: labels, weights, argument checks and error messages.
 
-#include <possibility/detail/check.hpp>
+#include <possibility/loss/labels.hpp>
 #include <possibility/simd/class_sweeps.hpp>
 
 #include <cstdint>
@@ -10,82 +10,17 @@
 
 namespace possibility {
 
-/// Borrowed labels: a vector of any integer type, or a matrix whose rows are probabilities.
-template <KernelScalar T>
-class Labels {
- public:
-  Labels(MatrixView<const T> soft) : soft_(soft), size_(soft.rows()) {}
-
-  template <detail::Exposes<const T> Matrix>
-  Labels(const Matrix& soft) : Labels(MatrixView<const T>(soft)) {}
-
-  template <class Integers, std::integral Integer = std::remove_cvref_t<
-                                decltype(*std::declval<const Integers&>().data())>>
-  Labels(const Integers& hard) : read_(read<Integer>), at_(at<Integer>) {
-    const VectorView<const Integer> view(hard);
-    hard_ = view.data();
-    size_ = view.size();
-    stride_ = view.innerStride();
-  }
-
-  [[nodiscard]] bool is_soft() const { return read_ == nullptr; }
-  [[nodiscard]] MatrixView<const T> soft() const { return soft_; }
-  [[nodiscard]] Index size() const { return size_; }
-  std::int64_t operator[](Index row) const { return at_(*this, row); }
-
-  /// Writes `count` hard labels from row `first` as numbers, with 0 for any that is not one of
-  /// the classes. Returns whether all were.
-  bool read(Index first, Index count, Index classes, T* out) const {
-    return read_(*this, first, count, classes, out);
-  }
-
- private:
-  template <class Integer>
-  static std::int64_t at(const Labels& self, Index row) {
-    return static_cast<std::int64_t>(static_cast<const Integer*>(self.hard_)[row * self.stride_]);
-  }
-
-  template <class Integer>
-  static bool read(const Labels& self, Index first, Index count, Index classes, T* out) {
-    using Unsigned = std::make_unsigned_t<decltype(+Integer{})>;
-    const Integer* labels = static_cast<const Integer*>(self.hard_) + first * self.stride_;
-    const auto limit = static_cast<Unsigned>(classes);
-    Unsigned strays = 0;
-    const auto convert = [&](Index i, Index stride) {
-      const auto label = static_cast<Unsigned>(+labels[i * stride]);
-      const Unsigned stray = label < limit ? 0 : ~Unsigned{0};
-      strays |= stray;
-      out[i] = static_cast<T>(static_cast<std::int32_t>(label & ~stray));
-    };
-    // Runs of a fixed length, which compilers vectorise at -O2.
-    constexpr Index run = 16;
-    Index i = 0;
-    for (; self.stride_ == 1 && i + run <= count; i += run) {
-      for (Index j = 0; j < run; ++j) convert(i + j, 1);
-    }
-    for (; i < count; ++i) convert(i, self.stride_);
-    return strays == 0;
-  }
-
-  MatrixView<const T> soft_;
-  const void* hard_ = nullptr;
-  Index size_ = 0;
-  Index stride_ = 1;
-  bool (*read_)(const Labels&, Index, Index, Index, T*) = nullptr;
-  std::int64_t (*at_)(const Labels&, Index) = nullptr;
-};
-
 /// The options of every classification loss; each loss's own options repeat these names.
 /// A row's weight is its sample weight times its class's weight, which for a soft label is the
 /// label's average of the class weights. A row of weight 0 may hold anything.
-template <KernelScalar T>
+template <KernelScalar T, Lifetime L = Lifetime::stored>
 struct ClassificationOptions {
   Reduction reduction = Reduction::mean;
   double label_smoothing = 0;                  ///< s: the target becomes (1 - s) y + s / K
   std::optional<std::int64_t> ignore_label{};  ///< rows with this integer label get weight 0
-  VectorView<const T> class_weights{};
-  VectorView<const T> sample_weights{};
-  VectorView<T> per_row{};  ///< receives each row's weighted loss
+  Borrowed<VectorView<const T>, L> class_weights{};
+  Borrowed<VectorView<const T>, L> sample_weights{};
+  Borrowed<VectorView<T>, L> per_row{};  ///< receives each row's weighted loss
 
   template <class Options>
   static ClassificationOptions of(const Options& options) {
@@ -128,13 +63,15 @@ template <KernelScalar T>
 template <KernelScalar T>
 class ClassificationCall {
  public:
-  ClassificationCall(const char* where, MatrixView<const T> logits, const Labels<T>& labels,
-                     std::optional<MatrixView<T>> gradient, const ClassificationOptions<T>& options)
+  ClassificationCall(const char* where, MatrixView<const T> logits, const LabelView<T>& labels,
+                     std::optional<MatrixView<T>> gradient, const ClassificationOptions<T>& options,
+                     double label_tolerance = simplex_tolerance)
       : where_(where),
         labels_(labels),
         options_(options),
-        batch_{logits, gradient.value_or(MatrixView<T>{}), labels.soft(),
-               static_cast<T>(options.label_smoothing), static_cast<T>(simplex_tolerance)} {
+        gradient_(gradient.value_or(MatrixView<T>{})),
+        batch_{logits, labels.soft(), static_cast<T>(options.label_smoothing),
+               static_cast<T>(label_tolerance)} {
     const Index rows = logits.rows(), classes = logits.cols();
     check_logits_shape(where, logits);
     if (labels.is_soft()) {
@@ -147,6 +84,12 @@ class ClassificationCall {
     check_unit_interval(where, "label_smoothing", options.label_smoothing);
     check_weights("class_weights", options.class_weights, classes);
     check_weights("sample_weights", options.sample_weights, rows);
+    const bool in_place = same_entries(logits, gradient_);
+    check_apart(where, {{"gradient", gradient_}, {"per_row", options.per_row}},
+                {{"logits", in_place ? MatrixView<const T>{} : logits},
+                 labels.footprint(),
+                 {"class_weights", options.class_weights},
+                 {"sample_weights", options.sample_weights}});
   }
 
   template <class Formula>
@@ -161,7 +104,8 @@ class ClassificationCall {
                         .work_per_row = classes() + 4,
                         .reduction = options_.reduction,
                         .per_row = options_.per_row,
-                        .gradient = batch_.gradient};
+                        .input = batch_.logits,
+                        .gradient = gradient_};
     if (options_.ignore_label || options_.class_weights.given() ||
         options_.sample_weights.given()) {
       job.weigh = weigh;
@@ -218,7 +162,7 @@ class ClassificationCall {
       average += std::abs(batch_.soft_labels(row, k)) * weights[k];
       total += std::abs(batch_.soft_labels(row, k));
     }
-    return std::abs(total - 1) <= simplex_tolerance ? static_cast<T>(average) : 1;
+    return std::abs(total - 1) <= batch_.tolerance ? static_cast<T>(average) : 1;
   }
 
   [[noreturn, gnu::cold]] void blame(Index row, bool softmax) const {
@@ -233,7 +177,7 @@ class ClassificationCall {
         total += y;
       }
       // The kernel's own sum is rounded, so it may refuse a row just inside the tolerance.
-      if (!(std::abs(total - 1) <= 0.9 * simplex_tolerance)) {
+      if (!(std::abs(total - 1) <= 0.9 * batch_.tolerance)) {
         bad_value(where_, "row ", row, ": the soft labels sum to ", total, "; expected 1");
       }
     } else if (!is_class(labels_[row])) {
@@ -244,8 +188,9 @@ class ClassificationCall {
   }
 
   const char* where_;
-  Labels<T> labels_;
+  LabelView<T> labels_;
   ClassificationOptions<T> options_;
+  MatrixView<T> gradient_;
   simd::ClassBatch<T> batch_;
 };
 

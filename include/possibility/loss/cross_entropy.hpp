@@ -60,7 +60,7 @@ struct CrossEntropySoft : Softmax<T> {
 };
 
 template <KernelScalar T>
-Loss<T> cross_entropy_loss(MatrixView<const T> logits, const Labels<T>& labels,
+Loss<T> cross_entropy_loss(MatrixView<const T> logits, const LabelView<T>& labels,
                            std::optional<MatrixView<T>> gradient,
                            const ClassificationOptions<T>& options) {
   const ClassificationCall<T> call("cross_entropy_loss", logits, labels, gradient, options);
@@ -71,18 +71,22 @@ Loss<T> cross_entropy_loss(MatrixView<const T> logits, const Labels<T>& labels,
 
 /// Arguments and errors are those of `dappr_loss`. A logit of minus infinity rules its class out,
 /// and throws if the label does not.
-template <KernelMatrix Logits, class T = typename Logits::Scalar>
-Loss<T> cross_entropy_loss(const Logits& logits, const Labels<std::type_identity_t<T>>& labels,
+template <KernelMatrix Logits, class T = typename Logits::Scalar,
+          OptionsOf<ClassificationOptions, T> Options = ClassificationOptions<T, Lifetime::call>>
+Loss<T> cross_entropy_loss(const Logits& logits, const LabelsArgument<T>& labels,
                            MatrixView<std::type_identity_t<T>> gradient,
-                           const ClassificationOptions<std::type_identity_t<T>>& options = {}) {
-  return detail::cross_entropy_loss<T>(logits, labels, gradient, options);
+                           const Options& options = {}) {
+  return detail::cross_entropy_loss<T>(logits, labels, gradient,
+                                       ClassificationOptions<T>::of(options));
 }
 
 /// The loss alone.
-template <KernelMatrix Logits, class T = typename Logits::Scalar>
-Loss<T> cross_entropy_loss(const Logits& logits, const Labels<std::type_identity_t<T>>& labels,
-                           const ClassificationOptions<std::type_identity_t<T>>& options = {}) {
-  return detail::cross_entropy_loss<T>(logits, labels, std::nullopt, options);
+template <KernelMatrix Logits, class T = typename Logits::Scalar,
+          OptionsOf<ClassificationOptions, T> Options = ClassificationOptions<T, Lifetime::call>>
+Loss<T> cross_entropy_loss(const Logits& logits, const LabelsArgument<T>& labels,
+                           const Options& options = {}) {
+  return detail::cross_entropy_loss<T>(logits, labels, std::nullopt,
+                                       ClassificationOptions<T>::of(options));
 }
 
 }  // namespace possibility

@@ -14,15 +14,15 @@
 namespace possibility {
 
 /// `lambda`, and the options that `ClassificationOptions` describes.
-template <KernelScalar T>
+template <KernelScalar T, Lifetime L = Lifetime::stored>
 struct DapprOptions {
   double lambda = 2e-3;  ///< the weight of the penalty on evidence for wrong classes
   Reduction reduction = Reduction::mean;
   double label_smoothing = 0;
   std::optional<std::int64_t> ignore_label{};
-  VectorView<const T> class_weights{};
-  VectorView<const T> sample_weights{};
-  VectorView<T> per_row{};
+  Borrowed<VectorView<const T>, L> class_weights{};
+  Borrowed<VectorView<const T>, L> sample_weights{};
+  Borrowed<VectorView<T>, L> per_row{};
 };
 
 template <KernelScalar T>
@@ -137,13 +137,14 @@ struct DapprSoft : SoftplusEvidence<T> {
   }
 };
 
-template <KernelScalar T>
-DapprLoss<T> dappr_loss(MatrixView<const T> logits, const Labels<T>& labels,
-                        std::optional<MatrixView<T>> gradient, const DapprOptions<T>& options) {
+template <KernelScalar T, Lifetime L>
+DapprLoss<T> dappr_loss(MatrixView<const T> logits, const LabelView<T>& labels,
+                        std::optional<MatrixView<T>> gradient, const DapprOptions<T, L>& options,
+                        double label_tolerance = simplex_tolerance) {
   const auto lambda = static_cast<T>(options.lambda);
   check_nonnegative("dappr_loss", "lambda", lambda);
   const ClassificationCall<T> call("dappr_loss", logits, labels, gradient,
-                                   ClassificationOptions<T>::of(options));
+                                   ClassificationOptions<T>::of(options), label_tolerance);
   const auto [value, surrogate] =
       call.run(DapprHard<T>(logits.cols(), lambda), DapprSoft<T>(logits.cols(), lambda));
   return {static_cast<T>(value), static_cast<T>(surrogate)};
@@ -152,22 +153,24 @@ DapprLoss<T> dappr_loss(MatrixView<const T> logits, const Labels<T>& labels,
 }  // namespace detail
 
 /// The DAPPr loss of N x K `logits`, and in `gradient` (N x K) the derivative of its value.
-/// `labels` is N integers or N x K soft labels. Nothing is copied or allocated. A logit of minus
+/// `labels` is N integers or N x K soft labels. `gradient` may be `logits` itself. A logit of minus
 /// infinity means no evidence.
 ///
-/// Throws `std::invalid_argument` for mismatched shapes, and `std::domain_error`, naming the row,
-/// for a logit of NaN or plus infinity or a bad label; the outputs are then unspecified.
-template <KernelMatrix Logits, class T = typename Logits::Scalar>
-DapprLoss<T> dappr_loss(const Logits& logits, const Labels<std::type_identity_t<T>>& labels,
-                        MatrixView<std::type_identity_t<T>> gradient,
-                        const DapprOptions<std::type_identity_t<T>>& options = {}) {
+/// Throws `std::invalid_argument` for mismatched shapes or arguments that otherwise overlap, and
+/// `std::domain_error`, naming the row, for a logit of NaN or plus infinity or a bad label; the
+/// outputs are then unspecified.
+template <KernelMatrix Logits, class T = typename Logits::Scalar,
+          OptionsOf<DapprOptions, T> Options = DapprOptions<T, Lifetime::call>>
+DapprLoss<T> dappr_loss(const Logits& logits, const LabelsArgument<T>& labels,
+                        MatrixView<std::type_identity_t<T>> gradient, const Options& options = {}) {
   return detail::dappr_loss<T>(logits, labels, gradient, options);
 }
 
 /// The loss alone.
-template <KernelMatrix Logits, class T = typename Logits::Scalar>
-DapprLoss<T> dappr_loss(const Logits& logits, const Labels<std::type_identity_t<T>>& labels,
-                        const DapprOptions<std::type_identity_t<T>>& options = {}) {
+template <KernelMatrix Logits, class T = typename Logits::Scalar,
+          OptionsOf<DapprOptions, T> Options = DapprOptions<T, Lifetime::call>>
+DapprLoss<T> dappr_loss(const Logits& logits, const LabelsArgument<T>& labels,
+                        const Options& options = {}) {
   return detail::dappr_loss<T>(logits, labels, std::nullopt, options);
 }
 

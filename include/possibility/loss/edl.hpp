@@ -21,7 +21,7 @@ namespace possibility {
 enum class Edl { original, fisher, relaxed };
 
 /// These, and the options that `ClassificationOptions` describes. Labels are integers.
-template <KernelScalar T>
+template <KernelScalar T, Lifetime L = Lifetime::stored>
 struct EdlOptions {
   Edl variant = Edl::original;
   double kl_weight = 1;          ///< usually warmed up from 0 over ten epochs
@@ -29,9 +29,9 @@ struct EdlOptions {
   double prior = 0.1;            ///< b, for `Edl::relaxed`
   Reduction reduction = Reduction::mean;
   std::optional<std::int64_t> ignore_label{};
-  VectorView<const T> class_weights{};
-  VectorView<const T> sample_weights{};
-  VectorView<T> per_row{};
+  Borrowed<VectorView<const T>, L> class_weights{};
+  Borrowed<VectorView<const T>, L> sample_weights{};
+  Borrowed<VectorView<T>, L> per_row{};
 };
 
 namespace detail {
@@ -71,7 +71,8 @@ struct EdlFormula : SoftplusEvidence<T> {
   T classes, b, v, kl_weight, f;
   KlShare<T> class_share, total_share;
 
-  EdlFormula(Index count, const EdlOptions<T>& options)
+  template <Lifetime L>
+  EdlFormula(Index count, const EdlOptions<T, L>& options)
       : classes(static_cast<T>(count)),
         b(options.variant == Edl::relaxed ? static_cast<T>(options.prior) : 1),
         v(options.variant == Edl::relaxed ? 0 : 1),
@@ -137,9 +138,9 @@ struct EdlFormula : SoftplusEvidence<T> {
   }
 };
 
-template <KernelScalar T>
-Loss<T> edl_loss(MatrixView<const T> logits, const Labels<T>& labels,
-                 std::optional<MatrixView<T>> gradient, const EdlOptions<T>& options) {
+template <KernelScalar T, Lifetime L>
+Loss<T> edl_loss(MatrixView<const T> logits, const LabelView<T>& labels,
+                 std::optional<MatrixView<T>> gradient, const EdlOptions<T, L>& options) {
   constexpr const char* where = "edl_loss";
   if (labels.is_soft()) bad_shape(where, "the labels are soft; expected an integer for each row");
   check_nonnegative(where, "kl_weight", options.kl_weight);
@@ -159,17 +160,18 @@ Loss<T> edl_loss(MatrixView<const T> logits, const Labels<T>& labels,
 
 /// The EDL, I-EDL or R-EDL loss, for integer labels. Arguments and errors are those of
 /// `dappr_loss`.
-template <KernelMatrix Logits, class T = typename Logits::Scalar>
-Loss<T> edl_loss(const Logits& logits, const Labels<std::type_identity_t<T>>& labels,
-                 MatrixView<std::type_identity_t<T>> gradient,
-                 const EdlOptions<std::type_identity_t<T>>& options = {}) {
+template <KernelMatrix Logits, class T = typename Logits::Scalar,
+          OptionsOf<EdlOptions, T> Options = EdlOptions<T, Lifetime::call>>
+Loss<T> edl_loss(const Logits& logits, const LabelsArgument<T>& labels,
+                 MatrixView<std::type_identity_t<T>> gradient, const Options& options = {}) {
   return detail::edl_loss<T>(logits, labels, gradient, options);
 }
 
 /// The loss alone.
-template <KernelMatrix Logits, class T = typename Logits::Scalar>
-Loss<T> edl_loss(const Logits& logits, const Labels<std::type_identity_t<T>>& labels,
-                 const EdlOptions<std::type_identity_t<T>>& options = {}) {
+template <KernelMatrix Logits, class T = typename Logits::Scalar,
+          OptionsOf<EdlOptions, T> Options = EdlOptions<T, Lifetime::call>>
+Loss<T> edl_loss(const Logits& logits, const LabelsArgument<T>& labels,
+                 const Options& options = {}) {
   return detail::edl_loss<T>(logits, labels, std::nullopt, options);
 }
 

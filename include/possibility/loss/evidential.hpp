@@ -14,14 +14,14 @@
 namespace possibility {
 
 /// `lambda`, `floor`, and the options that `RegressionOptions` describes.
-template <KernelScalar T>
+template <KernelScalar T, Lifetime L = Lifetime::stored>
 struct EvidentialOptions {
   double lambda = 0.01;                    ///< the weight of the penalty on evidence that misses
   double floor = heads::evidential_floor;  ///< the least nu, alpha - 1 and beta
   Reduction reduction = Reduction::mean;
-  MatrixView<const bool> mask{};
-  VectorView<const T> sample_weights{};
-  VectorView<T> per_row{};
+  Borrowed<MatrixView<const bool>, L> mask{};
+  Borrowed<VectorView<const T>, L> sample_weights{};
+  Borrowed<VectorView<T>, L> per_row{};
 };
 
 namespace detail {
@@ -33,7 +33,8 @@ struct Evidential {
   static constexpr std::size_t blocks = 4;
   NigSettings<T> settings;
 
-  explicit Evidential(const EvidentialOptions<T>& options) : settings(name, options) {}
+  template <Lifetime L>
+  explicit Evidential(const EvidentialOptions<T, L>& options) : settings(name, options) {}
 
   simd::TargetShare<T, 4> operator()(P r, const simd::Packs<T, 3>& softpluses) const {
     const auto [lambda, floor] = settings;
@@ -64,17 +65,18 @@ struct Evidential {
 ///
 /// Throws `std::invalid_argument` for mismatched shapes, and `std::domain_error`, naming the row,
 /// for a target or output that counts and is not finite; the results are then unspecified.
-template <KernelMatrix Outputs, class T = typename Outputs::Scalar>
-Loss<T> evidential_loss(const Outputs& outputs, MatrixView<const std::type_identity_t<T>> targets,
-                        MatrixView<std::type_identity_t<T>> gradient,
-                        const EvidentialOptions<std::type_identity_t<T>>& options = {}) {
+template <KernelMatrix Outputs, class T = typename Outputs::Scalar,
+          OptionsOf<EvidentialOptions, T> Options = EvidentialOptions<T, Lifetime::call>>
+Loss<T> evidential_loss(const Outputs& outputs, TargetsArgument<T> targets,
+                        MatrixView<std::type_identity_t<T>> gradient, const Options& options = {}) {
   return detail::regression_loss<detail::Evidential<T>, T>(outputs, targets, gradient, options);
 }
 
 /// The loss alone.
-template <KernelMatrix Outputs, class T = typename Outputs::Scalar>
-Loss<T> evidential_loss(const Outputs& outputs, MatrixView<const std::type_identity_t<T>> targets,
-                        const EvidentialOptions<std::type_identity_t<T>>& options = {}) {
+template <KernelMatrix Outputs, class T = typename Outputs::Scalar,
+          OptionsOf<EvidentialOptions, T> Options = EvidentialOptions<T, Lifetime::call>>
+Loss<T> evidential_loss(const Outputs& outputs, TargetsArgument<T> targets,
+                        const Options& options = {}) {
   return detail::regression_loss<detail::Evidential<T>, T>(outputs, targets, std::nullopt, options);
 }
 

@@ -9,13 +9,13 @@
 namespace possibility {
 
 /// `floor`, and the options that `RegressionOptions` describes.
-template <KernelScalar T>
+template <KernelScalar T, Lifetime L = Lifetime::stored>
 struct GaussianOptions {
   double floor = heads::variance_floor;  ///< the least variance
   Reduction reduction = Reduction::mean;
-  MatrixView<const bool> mask{};
-  VectorView<const T> sample_weights{};
-  VectorView<T> per_row{};
+  Borrowed<MatrixView<const bool>, L> mask{};
+  Borrowed<VectorView<const T>, L> sample_weights{};
+  Borrowed<VectorView<T>, L> per_row{};
 };
 
 namespace detail {
@@ -27,7 +27,8 @@ struct Gaussian {
   static constexpr std::size_t blocks = 2;
   T floor;
 
-  explicit Gaussian(const GaussianOptions<T>& options) : floor(static_cast<T>(options.floor)) {
+  template <Lifetime L>
+  explicit Gaussian(const GaussianOptions<T, L>& options) : floor(static_cast<T>(options.floor)) {
     check_positive(name, "floor", floor);
   }
 
@@ -43,17 +44,18 @@ struct Gaussian {
 
 /// The Gaussian loss of N x 2D raw `outputs`: D means, then D variances; see heads.hpp. The other
 /// arguments and the errors are `evidential_loss`'s.
-template <KernelMatrix Outputs, class T = typename Outputs::Scalar>
-Loss<T> gaussian_loss(const Outputs& outputs, MatrixView<const std::type_identity_t<T>> targets,
-                      MatrixView<std::type_identity_t<T>> gradient,
-                      const GaussianOptions<std::type_identity_t<T>>& options = {}) {
+template <KernelMatrix Outputs, class T = typename Outputs::Scalar,
+          OptionsOf<GaussianOptions, T> Options = GaussianOptions<T, Lifetime::call>>
+Loss<T> gaussian_loss(const Outputs& outputs, TargetsArgument<T> targets,
+                      MatrixView<std::type_identity_t<T>> gradient, const Options& options = {}) {
   return detail::regression_loss<detail::Gaussian<T>, T>(outputs, targets, gradient, options);
 }
 
 /// The loss alone.
-template <KernelMatrix Outputs, class T = typename Outputs::Scalar>
-Loss<T> gaussian_loss(const Outputs& outputs, MatrixView<const std::type_identity_t<T>> targets,
-                      const GaussianOptions<std::type_identity_t<T>>& options = {}) {
+template <KernelMatrix Outputs, class T = typename Outputs::Scalar,
+          OptionsOf<GaussianOptions, T> Options = GaussianOptions<T, Lifetime::call>>
+Loss<T> gaussian_loss(const Outputs& outputs, TargetsArgument<T> targets,
+                      const Options& options = {}) {
   return detail::regression_loss<detail::Gaussian<T>, T>(outputs, targets, std::nullopt, options);
 }
 

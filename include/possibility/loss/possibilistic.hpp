@@ -17,14 +17,14 @@
 namespace possibility {
 
 /// `lambda`, `floor`, and the options that `RegressionOptions` describes.
-template <KernelScalar T>
+template <KernelScalar T, Lifetime L = Lifetime::stored>
 struct PossibilisticOptions {
   double lambda = 1e-3;                  ///< the weight of the penalty on evidence that misses
   double floor = heads::variance_floor;  ///< the least beta / alpha
   Reduction reduction = Reduction::mean;
-  MatrixView<const bool> mask{};
-  VectorView<const T> sample_weights{};
-  VectorView<T> per_row{};
+  Borrowed<MatrixView<const bool>, L> mask{};
+  Borrowed<VectorView<const T>, L> sample_weights{};
+  Borrowed<VectorView<T>, L> per_row{};
 };
 
 namespace detail {
@@ -36,7 +36,8 @@ struct Possibilistic {
   static constexpr std::size_t blocks = 4;
   NigSettings<T> settings;
 
-  explicit Possibilistic(const PossibilisticOptions<T>& options) : settings(name, options) {}
+  template <Lifetime L>
+  explicit Possibilistic(const PossibilisticOptions<T, L>& options) : settings(name, options) {}
 
   simd::TargetShare<T, 4> operator()(P r, const simd::Packs<T, 3>& softpluses) const {
     const auto [lambda, floor] = settings;
@@ -69,19 +70,19 @@ struct Possibilistic {
 
 /// The possibilistic loss of N x 4D raw `outputs`: four blocks of D columns, for gamma, nu, alpha
 /// and beta / alpha; see heads.hpp. The other arguments and the errors are `evidential_loss`'s.
-template <KernelMatrix Outputs, class T = typename Outputs::Scalar>
-Loss<T> possibilistic_loss(const Outputs& outputs,
-                           MatrixView<const std::type_identity_t<T>> targets,
+template <KernelMatrix Outputs, class T = typename Outputs::Scalar,
+          OptionsOf<PossibilisticOptions, T> Options = PossibilisticOptions<T, Lifetime::call>>
+Loss<T> possibilistic_loss(const Outputs& outputs, TargetsArgument<T> targets,
                            MatrixView<std::type_identity_t<T>> gradient,
-                           const PossibilisticOptions<std::type_identity_t<T>>& options = {}) {
+                           const Options& options = {}) {
   return detail::regression_loss<detail::Possibilistic<T>, T>(outputs, targets, gradient, options);
 }
 
 /// The loss alone.
-template <KernelMatrix Outputs, class T = typename Outputs::Scalar>
-Loss<T> possibilistic_loss(const Outputs& outputs,
-                           MatrixView<const std::type_identity_t<T>> targets,
-                           const PossibilisticOptions<std::type_identity_t<T>>& options = {}) {
+template <KernelMatrix Outputs, class T = typename Outputs::Scalar,
+          OptionsOf<PossibilisticOptions, T> Options = PossibilisticOptions<T, Lifetime::call>>
+Loss<T> possibilistic_loss(const Outputs& outputs, TargetsArgument<T> targets,
+                           const Options& options = {}) {
   return detail::regression_loss<detail::Possibilistic<T>, T>(outputs, targets, std::nullopt,
                                                               options);
 }

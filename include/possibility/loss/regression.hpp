@@ -2,7 +2,7 @@
 
 // What all regression losses share: masks, weights, argument checks and error messages.
 
-#include <possibility/detail/check.hpp>
+#include <possibility/detail/overlap.hpp>
 #include <possibility/loss/value.hpp>
 #include <possibility/simd/target_sweep.hpp>
 
@@ -11,18 +11,22 @@ namespace possibility {
 /// The options of every regression loss; each loss's own options repeat these names.
 /// A row's loss is the sum over its targets. `Reduction::mean` is the weighted mean over all the
 /// targets that count. A masked target, its outputs, and a row of weight 0 may hold anything.
-template <KernelScalar T>
+template <KernelScalar T, Lifetime L = Lifetime::stored>
 struct RegressionOptions {
   Reduction reduction = Reduction::mean;
-  MatrixView<const bool> mask{};  ///< N x D; a target counts where it is true
-  VectorView<const T> sample_weights{};
-  VectorView<T> per_row{};  ///< receives each row's weighted loss
+  Borrowed<MatrixView<const bool>, L> mask{};  ///< N x D; a target counts where it is true
+  Borrowed<VectorView<const T>, L> sample_weights{};
+  Borrowed<VectorView<T>, L> per_row{};  ///< receives each row's weighted loss
 
   template <class Options>
   static RegressionOptions of(const Options& options) {
     return {options.reduction, options.mask, options.sample_weights, options.per_row};
   }
 };
+
+/// N x D targets as the argument of a loss, where they may be a temporary.
+template <class T>
+using TargetsArgument = std::type_identity_t<Argument<MatrixView<const T>>>;
 
 namespace detail {
 
@@ -75,6 +79,12 @@ class RegressionCall {
       check_size(where, "sample_weights", options.sample_weights.size(), rows);
       check_each_nonnegative(where, "sample_weights", options.sample_weights);
     }
+    const bool in_place = same_entries(outputs, batch_.gradient);
+    check_apart(where, {{"gradient", batch_.gradient}, {"per_row", options.per_row}},
+                {{"outputs", in_place ? MatrixView<const T>{} : outputs},
+                 {"targets", targets},
+                 {"mask", options.mask},
+                 {"sample_weights", options.sample_weights}});
   }
 
   /// To the row driver, a partly masked row is a whole one that weighs less: its weight is
@@ -93,6 +103,7 @@ class RegressionCall {
                         .work_per_row = batch_.outputs.cols(),
                         .reduction = options_.reduction,
                         .per_row = options_.per_row,
+                        .input = batch_.outputs,
                         .gradient = batch_.gradient};
     if (masked() || options_.sample_weights.given()) job.weigh = weigh;
     const bool mean = options_.reduction == Reduction::mean && width() > 0;

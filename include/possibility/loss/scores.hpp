@@ -8,14 +8,15 @@
 namespace possibility {
 
 /// Where scores are written; give only those that you want. Matrices are N x K, vectors N long.
-template <KernelScalar T>
+/// One of the matrices may be the logits themselves; no other two arguments may overlap.
+template <KernelScalar T, Lifetime L = Lifetime::stored>
 struct ScoreViews {
-  MatrixView<T> alpha{};
-  MatrixView<T> probabilities{};
-  VectorView<int> predicted{};
-  VectorView<T> aleatoric{};
-  VectorView<T> epistemic{};
-  VectorView<T> entropy{};
+  Borrowed<MatrixView<T>, L> alpha{};
+  Borrowed<MatrixView<T>, L> probabilities{};
+  Borrowed<VectorView<int>, L> predicted{};
+  Borrowed<VectorView<T>, L> aleatoric{};
+  Borrowed<VectorView<T>, L> epistemic{};
+  Borrowed<VectorView<T>, L> entropy{};
 };
 
 template <KernelScalar T>
@@ -87,26 +88,46 @@ struct SoftmaxScores : CrossEntropyHard<T> {
   }
 };
 
-/// Writes the vectors of `out`, and the formula's own matrix to `matrix`.
-template <KernelScalar T, class Formula>
-void write_scores(const char* where, const Formula& formula, MatrixView<const T> logits,
-                  MatrixView<T> matrix, const ScoreViews<T>& out) {
-  const Index rows = logits.rows();
+/// One of the two matrices may be the logits themselves.
+template <KernelScalar T, Lifetime L>
+void check_score_views(MatrixView<const T> logits, const ScoreViews<T, L>& out) {
+  constexpr const char* where = "scores";
   check_logits_shape(where, logits);
-  if (matrix.given()) check_shape(where, "a matrix of scores", matrix, rows, logits.cols());
-  const auto check_vector = [&](const char* name, auto vector) {
-    if (vector.given()) check_size(where, name, vector.size(), rows);
+  const auto check_matrix = [&](const char* name, MatrixView<T> matrix) {
+    if (matrix.given()) check_shape(where, name, matrix, logits.rows(), logits.cols());
   };
+  const auto check_vector = [&](const char* name, auto vector) {
+    if (vector.given()) check_size(where, name, vector.size(), logits.rows());
+  };
+  check_matrix("alpha", out.alpha);
+  check_matrix("probabilities", out.probabilities);
   check_vector("predicted", out.predicted);
   check_vector("aleatoric", out.aleatoric);
   check_vector("epistemic", out.epistemic);
   check_vector("entropy", out.entropy);
+  const bool in_place = same_entries(logits, out.alpha) || same_entries(logits, out.probabilities);
+  check_apart(where,
+              {{"alpha", out.alpha},
+               {"probabilities", out.probabilities},
+               {"predicted", out.predicted},
+               {"aleatoric", out.aleatoric},
+               {"epistemic", out.epistemic},
+               {"entropy", out.entropy}},
+              {{"logits", in_place ? MatrixView<const T>{} : logits}});
+}
+
+/// Writes the vectors of `out`, and the formula's own matrix to `matrix`.
+template <KernelScalar T, class Formula, Lifetime L = Lifetime::call>
+void write_scores(const Formula& formula, MatrixView<const T> logits, MatrixView<T> matrix,
+                  const ScoreViews<T, L>& out) {
   const simd::Plan plan = simd::plan_classes(logits);
-  const simd::ClassBatch<T> batch{logits, matrix};
-  const simd::RowJob<T> job{.rows = rows,
+  const simd::ClassBatch<T> batch{logits};
+  const simd::RowJob<T> job{.rows = logits.rows(),
                             .tile_rows = plan.tile_rows,
                             .work_per_row = logits.cols() + 4,
-                            .per_row = out.entropy};
+                            .per_row = out.entropy,
+                            .input = logits,
+                            .gradient = matrix};
   const auto totals = simd::drive_rows<T, 3>(job, [&](simd::Tile<T, 3>& tile) {
     simd::PerRow<T> peaks;
     simd::sweep_classes(formula, plan.direction, batch, tile, peaks);
@@ -116,7 +137,7 @@ void write_scores(const char* where, const Formula& formula, MatrixView<const T>
       out.predicted[tile.first + i] = static_cast<int>(peaks[i]);
     }
   });
-  if (totals.failed_row >= 0) blame_logits(where, logits, totals.failed_row, Formula::centred);
+  if (totals.failed_row >= 0) blame_logits("scores", logits, totals.failed_row, Formula::centred);
 }
 
 template <KernelScalar T>
@@ -124,26 +145,33 @@ ScoreViews<T> allocate(Scores<T>& scores, Index rows, Index classes) {
   scores.probabilities.resize(rows, classes);
   scores.predicted.resize(rows);
   for (auto* vector : {&scores.aleatoric, &scores.epistemic, &scores.entropy}) vector->resize(rows);
-  return {scores.alpha,     scores.probabilities, scores.predicted,
-          scores.aleatoric, scores.epistemic,     scores.entropy};
+  return {scores.alpha.size() > 0 ? MatrixView<T>(scores.alpha) : MatrixView<T>{},
+          scores.probabilities,
+          scores.predicted,
+          scores.aleatoric,
+          scores.epistemic,
+          scores.entropy};
 }
 
 }  // namespace detail
 
 /// Scores the N x K logits of a Dirichlet head, alpha = softplus(z) + prior, without allocating.
 /// The epistemic score is K prior / alpha_0. Throws as `dappr_loss` does.
-template <KernelMatrix Logits, class T = typename Logits::Scalar>
-void edl_scores(const Logits& logits, double prior,
-                const ScoreViews<std::type_identity_t<T>>& out) {
+template <KernelMatrix Logits, class T = typename Logits::Scalar,
+          OptionsOf<ScoreViews, T> Views = ScoreViews<T, Lifetime::call>>
+void edl_scores(const Logits& logits, double prior, const Views& out) {
   detail::check_positive("scores", "prior", static_cast<T>(prior));
-  const auto write = [&](bool normalise, MatrixView<T> matrix, const ScoreViews<T>& vectors) {
-    const detail::DirichletScores<T> formula{static_cast<T>(logits.cols()), static_cast<T>(prior),
-                                             normalise};
-    detail::write_scores<T>("scores", formula, logits, matrix, vectors);
+  detail::check_score_views<T>(logits, out);
+  const auto formula = [&](bool normalise) {
+    return detail::DirichletScores<T>{static_cast<T>(logits.cols()), static_cast<T>(prior),
+                                      normalise};
   };
-  const bool normalise = out.probabilities.given();
-  write(normalise, normalise ? out.probabilities : out.alpha, out);
-  if (normalise && out.alpha.given()) write(false, out.alpha, {});
+  // Each matrix takes a pass, and one that replaces the logits must take the last.
+  const bool alpha_last = !out.probabilities.given() || detail::same_entries<T>(logits, out.alpha);
+  const MatrixView<T> first = alpha_last ? out.probabilities : out.alpha;
+  if (first.given()) detail::write_scores<T>(formula(alpha_last), logits, first, {});
+  detail::write_scores<T>(formula(!alpha_last), logits, alpha_last ? out.alpha : out.probabilities,
+                          out);
 }
 
 /// All the scores, in new matrices.
@@ -156,8 +184,9 @@ Scores<T> edl_scores(const Logits& logits, double prior) {
 }
 
 /// DAPPr's head has a prior of 1.
-template <KernelMatrix Logits, class T = typename Logits::Scalar>
-void dappr_scores(const Logits& logits, const ScoreViews<std::type_identity_t<T>>& out) {
+template <KernelMatrix Logits, class T = typename Logits::Scalar,
+          OptionsOf<ScoreViews, T> Views = ScoreViews<T, Lifetime::call>>
+void dappr_scores(const Logits& logits, const Views& out) {
   edl_scores(logits, 1, out);
 }
 
@@ -167,10 +196,12 @@ Scores<T> dappr_scores(const Logits& logits) {
 }
 
 /// The same for a network trained with cross-entropy, which has no alpha.
-template <KernelMatrix Logits, class T = typename Logits::Scalar>
-void softmax_scores(const Logits& logits, const ScoreViews<std::type_identity_t<T>>& out) {
+template <KernelMatrix Logits, class T = typename Logits::Scalar,
+          OptionsOf<ScoreViews, T> Views = ScoreViews<T, Lifetime::call>>
+void softmax_scores(const Logits& logits, const Views& out) {
   detail::check_shape("softmax_scores", "alpha", out.alpha, 0, 0);
-  detail::write_scores<T>("scores", detail::SoftmaxScores<T>{}, logits, out.probabilities, out);
+  detail::check_score_views<T>(logits, out);
+  detail::write_scores<T>(detail::SoftmaxScores<T>{}, logits, out.probabilities, out);
 }
 
 template <KernelMatrix Logits, class T = typename Logits::Scalar>

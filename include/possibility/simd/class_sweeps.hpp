@@ -8,6 +8,7 @@
 #include <possibility/simd/row_sums.hpp>
 
 #include <limits>
+#include <memory>
 
 namespace possibility::simd {
 
@@ -17,7 +18,6 @@ inline constexpr Index max_classes = Index{1} << 24;
 template <KernelScalar T>
 struct ClassBatch {
   MatrixView<const T> logits;
-  MatrixView<T> gradient{};           ///< optional
   MatrixView<const T> soft_labels{};  ///< without them, `Anchor::soft` makes one-hot targets
   T smoothing = 0;
   T tolerance = 0;  ///< how far from 1 soft labels may sum
@@ -27,6 +27,21 @@ struct ClassBatch {
 inline constexpr Index block_steps = 64;
 template <class T>
 inline constexpr Index block_entries = 2 * staged_entries<T>;
+
+/// The elements of a tile that is larger than a block. At 84 KiB they are too large for a small
+/// thread's stack. A tile that is larger still keeps only its first blocks here.
+template <KernelScalar T>
+struct LargeElements {
+  static constexpr Index last_place = 4 * block_entries<T> + 16 * lanes<T>;
+  static constexpr Index size = last_place + block_entries<T> + 2 * lanes<T>;
+  alignas(cache_line) std::array<T, 2 * size> values;
+
+  /// Allocated when a thread first needs them.
+  static T* of_this_thread() {
+    thread_local const auto own = std::make_unique<LargeElements>();
+    return own->values.data();
+  }
+};
 
 template <KernelScalar T>
 Plan plan_classes(MatrixView<const T> logits) {
@@ -62,7 +77,7 @@ class ClassSweeps {
   ClassSweeps(const ClassBatch<T>& batch, Tile<T, results>& tile, PerRow<T>& anchors)
       : logits_(rows_of(batch.logits, tile)),
         labels_(rows_of(batch.soft_labels, tile)),
-        gradient_(rows_of(batch.gradient, tile)),
+        gradient_(tile.gradient),
         batch_(batch),
         tile_(tile),
         anchors_(anchors) {}
@@ -72,6 +87,9 @@ class ClassSweeps {
     const Index stride = along && lines * batch_.logits.cols() <= block_entries<T>
                              ? block_steps
                              : std::min(block_steps, block_entries<T> / (lines * w));
+    const bool small = lines * (along ? batch_.logits.cols() : steps * w) <= block_entries<T>;
+    T* const first = small ? small_elements_.data() : LargeElements<T>::of_this_thread();
+    T* const second = first + (small ? small_entries : LargeElements<T>::size);
     const auto for_each_block = [&](const auto& visit) {
       for (Index begin = 0, place = 0; begin < steps; begin += stride) {
         const Index end = std::min(steps, begin + stride);
@@ -79,7 +97,8 @@ class ClassSweeps {
         const Index room = lines * pitch / w * w + 2 * w;
         // A block that would reach into the last place goes there, and is not kept.
         const bool kept = place + room <= last_place;
-        visit(Block{begin, end, pitch, lines * pitch, kept ? place : last_place}, kept);
+        visit(Block{begin, end, pitch, lines * pitch, kept ? place : last_place, first, second},
+              kept);
         place += room;
       }
     };
@@ -108,14 +127,24 @@ class ClassSweeps {
   static constexpr Index w = lanes<T>;
   static constexpr std::size_t tallies = std::tuple_size_v<Tally>;
   static constexpr std::size_t shared = std::tuple_size_v<decltype(Outcome::shared)>;
-  /// Elements take 80 KiB of stack; longer rows keep only their first blocks there.
-  static constexpr Index last_place = 4 * block_entries<T> + 16 * w;
-  static constexpr Index kept_entries = last_place + block_entries<T> + 2 * w;
+  static constexpr Index last_place = LargeElements<T>::last_place;
+  /// A tile with no more entries than a block keeps its elements on the stack, in about 18 KiB.
+  /// It may still be cut into several blocks, which each take two spare packs.
+  static constexpr Index small_entries =
+      block_entries<T> + 2 * w * divide_up(block_entries<T>, block_steps* w);
   static constexpr T nothing = -std::numeric_limits<T>::infinity();
 
   /// Steps `begin` to `end` of every line. Its elements lie from `place`, lines `pitch` apart.
   struct Block {
     Index begin, end, pitch, size, place;
+    T* first;  ///< the first halves of all the tile's elements
+    T* second;
+
+    [[nodiscard]] Element element_at(Index i) const { return {load(first + i), load(second + i)}; }
+    void put_element(Index i, const Element& element) const {
+      store(first + i, element[0]);
+      store(second + i, element[1]);
+    }
 
     /// Where step 0 of the line at `row` would be.
     [[nodiscard]] Index origin(Index row) const {
@@ -128,14 +157,9 @@ class ClassSweeps {
     return matrix.cols() > 0 ? matrix.middle_rows(tile.first, tile.count) : matrix;
   }
 
-  [[nodiscard]] bool writes() const { return batch_.gradient.cols() > 0; }
+  [[nodiscard]] bool writes() const { return tile_.gradient.cols() > 0; }
   [[nodiscard]] bool has_soft_labels() const { return batch_.soft_labels.cols() > 0; }
   [[nodiscard]] T classes() const { return static_cast<T>(batch_.logits.cols()); }
-  [[nodiscard]] Element element_at(Index i) const { return {load(&first_[i]), load(&second_[i])}; }
-  void put_element(Index i, const Element& element) {
-    store(&first_[i], element[0]);
-    store(&second_[i], element[1]);
-  }
   P centred(P z, Index row) { return Formula::centred ? z - Reader::spread(peaks_, row) : z; }
 
   /// Calls `visit(step, column, whole)` for each step of a block. `whole` is a compile-time true
@@ -186,41 +210,40 @@ class ClassSweeps {
     for (Index row = 0; row < tile_.count; row += Reader::line_rows) {
       const auto line = logits_.line(row);
       const P peak = Formula::centred ? Reader::spread(peaks_, row) : P(T(0));
-      T* out = second_.data();
+      T* out = block.second;
       const Index origin = block.origin(row);
       for_each_step(block, line.whole_steps(), [&](Index step, P /*column*/, auto whole) {
         store(out + (origin + step * w), line.load(step, 0, whole) - peak);
       });
     }
-    return &second_[block.place];
+    return &block.second[block.place];
   }
 
-  /// Where the memory that follows the block in `matrix` starts, `skip` entries on; or, if that is
-  /// not one run, a place that it does no harm to prefetch.
+  /// Where the memory that follows the block in the tile's `matrix` starts, `skip` entries on; or,
+  /// if that is not one run, a place that it does no harm to prefetch.
   template <class U>
   [[nodiscard]] std::uintptr_t upcoming(MatrixView<U> matrix, const Block& block,
                                         Index skip) const {
     if (matrix.cols() == 0 || matrix.colStride() != 1)
-      return reinterpret_cast<std::uintptr_t>(&first_[block.place]);
-    return reinterpret_cast<std::uintptr_t>(&matrix(tile_.first, 0)) +
-           (block.begin * w + skip) * sizeof(T);
+      return reinterpret_cast<std::uintptr_t>(&block.first[block.place]);
+    return reinterpret_cast<std::uintptr_t>(matrix.data()) + (block.begin * w + skip) * sizeof(T);
   }
 
   /// While it computes, it fetches the next logits and, if asked, the gradient's memory.
   [[gnu::flatten, gnu::noinline]] void compute_elements(const Formula formula, const Block block,
                                                         bool fetch_gradient) {
     const T* z = gather(block);
-    T* first = &first_[block.place];
+    T* first = &block.first[block.place];
 
     const Index whole = block.size / w * w;
-    std::uintptr_t next = upcoming(batch_.logits, block, block.size);
-    std::uintptr_t written = upcoming(fetch_gradient ? batch_.gradient : MatrixView<T>{}, block, 0);
+    std::uintptr_t next = upcoming(rows_of(batch_.logits, tile_), block, block.size);
+    std::uintptr_t written = upcoming(fetch_gradient ? tile_.gradient : MatrixView<T>{}, block, 0);
     const auto fetch = [&] {  // Half in each loop, so that memory is never idle.
       prefetch(next += sizeof(P) / 2);
       prefetch(written += sizeof(P) / 2);
     };
     const auto finish = [&](Index i, P logit, P start) {
-      put_element(block.place + i, formula.element(logit, start));
+      block.put_element(block.place + i, formula.element(logit, start));
     };
     for (Index i = 0; i < whole; i += w) {
       fetch();
@@ -229,7 +252,7 @@ class ClassSweeps {
     const P tail = load(z + whole, block.size - whole);
     finish(whole, tail, formula.start(tail));
     // The last line's last step reads past its end.
-    put_element(block.place + whole + w, {tail, tail});
+    block.put_element(block.place + whole + w, {tail, tail});
     for (Index i = 0; i < whole; i += w) {
       fetch();
       finish(i, load(z + i), load(first + i));
@@ -251,7 +274,7 @@ class ClassSweeps {
       unrolled<3>([&](auto n) { own[n] = soft || along || opening ? zero : load(&own_[n][row]); });
       const Index whole_steps = along && !soft ? line.length / w : line.whole_steps();
       for_each_step(block, whole_steps, [&](Index step, P column, auto whole) {
-        Element element = element_at(origin + step * w);
+        Element element = block.element_at(origin + step * w);
         Tally tally = formula.tally(element);
         unrolled<tallies>([&](auto n) {
           const P term = along && !whole ? select(column < all_classes, tally[n], zero) : tally[n];
@@ -274,8 +297,8 @@ class ClassSweeps {
       if constexpr (!soft && along) {
         const auto k = static_cast<Index>(anchors_[row]);
         if (k < block.begin * w || k >= block.end * w) continue;
-        own_[0][row] = first_[origin + k];
-        own_[1][row] = second_[origin + k];
+        own_[0][row] = block.first[origin + k];
+        own_[1][row] = block.second[origin + k];
         own_[2][row] = line.data[k * line.lane_stride];
       }
     }
@@ -286,7 +309,7 @@ class ClassSweeps {
       const auto line = gradient_.line(row);
       const Index origin = block.origin(row);
       for_each_step(block, line.whole_steps(), [&](Index step, P /*column*/, auto whole) {
-        line.store(step, load(&first_[origin + step * w]), whole);
+        line.store(step, load(&block.first[origin + step * w]), whole);
       });
     }
   }
@@ -340,7 +363,7 @@ class ClassSweeps {
           const P y = labelled ? labels.load(step, 0) : select(column == anchor, one, zero);
           SoftTarget<T> target{mul_add(y, kept_share, floor),
                                mul_add(at_least(one - y, zero), kept_share, ceiling_gap)};
-          auto share = formula.slope(constants, element_at(origin + step * w), target,
+          auto share = formula.slope(constants, block.element_at(origin + step * w), target,
                                      centred(line.load(step, nothing), row));
           unrolled<results>([&](auto n) {
             sums[n] +=
@@ -353,7 +376,7 @@ class ClassSweeps {
         const P anchor_slope = Reader::spread(own_[0], row);
         for_each_step(block, gradient.whole_steps(), [&](Index step, P column, auto whole) {
           P slope = formula.slope(constants, Parked ? formula.restore(gradient.load(step, 0, whole))
-                                                    : element_at(origin + step * w));
+                                                    : block.element_at(origin + step * w));
           if (!along) slope = select(column == anchor, anchor_slope, slope);
           gradient.store(step, slope, whole);
         });
@@ -369,7 +392,7 @@ class ClassSweeps {
       });
     }
     for (Index row = 0; along && !soft && row < tile_.count; ++row) {
-      batch_.gradient(tile_.first + row, static_cast<Index>(anchors_[row])) = own_[0][row];
+      tile_.gradient(row, static_cast<Index>(anchors_[row])) = own_[0][row];
     }
     if (writes()) gradient_.flush();
   }
@@ -384,8 +407,7 @@ class ClassSweeps {
   PerRow<T> peaks_;
   /// The anchor's element and logit; once the rows are finished, the first is its gradient.
   std::array<PerRow<T>, 3> own_;
-  alignas(cache_line) std::array<T, kept_entries> first_;
-  alignas(cache_line) std::array<T, kept_entries> second_;
+  alignas(cache_line) std::array<T, 2 * small_entries> small_elements_;
   const ClassBatch<T>& batch_;
   Tile<T, results>& tile_;
   PerRow<T>& anchors_;

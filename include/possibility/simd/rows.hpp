@@ -4,10 +4,8 @@
 // the reduction and the threads. The cuts depend on the shape alone, so the bits do not depend on
 // the number of threads.
 
-#include <possibility/detail/check.hpp>
-#include <possibility/detail/view.hpp>
-#include <possibility/simd/pack.hpp>
-#include <possibility/simd/threads.hpp>
+#include <possibility/detail/overlap.hpp>
+#include <possibility/simd/streams.hpp>
 
 #include <optional>
 
@@ -37,8 +35,10 @@ struct RowJob {
   Reduction reduction = Reduction::sum;
   /// Writes the weights of `count` rows from `first`, all finite and >= 0. Without it, all are 1.
   std::optional<detail::FunctionRef<void(Index first, Index count, T* weights)>> weigh{};
-  VectorView<T> per_row{};   ///< if given, receives each row's weighted result 0
-  MatrixView<T> gradient{};  ///< if given, its rows of weight 0 are cleared of NaN
+  VectorView<T> per_row{};  ///< if given, receives each row's weighted result 0
+  MatrixView<const T> input{};
+  /// If given, its rows of weight 0 are cleared of NaN. It may be `input` itself.
+  MatrixView<T> gradient{};
 };
 
 template <std::size_t Results>
@@ -58,7 +58,8 @@ template <KernelScalar T, std::size_t Results>
 struct Tile {
   Index first;
   Index count;
-  PerRow<T> scale;                         ///< in: what to multiply each row's gradient by
+  MatrixView<T> gradient;  ///< in: these rows of the gradient, or no columns if it is not wanted
+  PerRow<T> scale;         ///< in: what to multiply each row's gradient by
   std::array<PerRow<T>, Results> results;  ///< out: unweighted; result 0 is NaN for bad input
 };
 
@@ -120,7 +121,7 @@ template <KernelScalar T, std::size_t Results>
   for (Index i = tile.count - 1; i >= 0; --i) {
     if (std::isfinite(tile.results[0][i])) continue;
     if (weights[i] > 0) totals.failed_row = tile.first + i;
-    for (Index k = 0; k < job.gradient.cols(); ++k) job.gradient(tile.first + i, k) = 0;
+    for (Index k = 0; k < tile.gradient.cols(); ++k) tile.gradient(i, k) = 0;
   }
   return totals;
 }
@@ -136,6 +137,7 @@ RowTotals<Results> drive_rows(const RowJob<T>& job,
   const Index tiles = divide_up(job.rows, job.tile_rows);
   const Index threads = job.rows * job.work_per_row / work_per_thread;
   const Index chunks = std::min({tiles, max_chunks, threads > 1 ? max_chunks : 1});
+  const bool in_place = detail::same_entries(job.input, job.gradient);
 
   std::array<std::optional<RowTotals<Results>>, max_chunks> partial;
   parallel_for(chunks, threads, [&](Index chunk, int /*worker*/) {
@@ -151,8 +153,17 @@ RowTotals<Results> drive_rows(const RowJob<T>& job,
         if (!job.weigh) store(&weights[i], Pack<T>(T(1)));
         store(&tile.scale[i], load(&weights[i], tile.count - i) * static_cast<T>(scale));
       }
-      kernel(tile);
-      totals.add(settle(job, tile, weights));
+      // In place, the gradient would erase the entry that an error must name. So a tile that may
+      // fail is first tried without its gradient.
+      const auto run = [&](bool with_gradient) {
+        tile.gradient =
+            with_gradient ? job.gradient.middle_rows(tile.first, tile.count) : MatrixView<T>{};
+        kernel(tile);
+        return settle(job, tile, weights);
+      };
+      const bool doubtful = in_place && !all_finite(job.input.middle_rows(tile.first, tile.count));
+      const bool fails = doubtful && run(false).failed_row >= 0;
+      totals.add(run(job.gradient.cols() > 0 && !fails));
     }
     partial[chunk] = totals;
   });

@@ -2,6 +2,7 @@
 
 // Loops over long arrays, which own their tails and threads.
 
+#include <possibility/detail/view.hpp>
 #include <possibility/simd/pack.hpp>
 #include <possibility/simd/threads.hpp>
 
@@ -76,13 +77,26 @@ void sum_columns(Index rows, Index cols, Index threads, T* sums, const Terms& te
 }
 
 template <KernelScalar T>
-bool all_finite(const T* values, Index size) {
+bool all_finite(const T* values, Index size, Index stride = 1) {
   Pack<T> worst(T(0));
-  for (Index i = 0; i < size; i += lanes<T>) {
-    const Pack<T> x = load(values + i, size - i);
+  const auto add = [&](Pack<T> x) {
     worst |= x - x;  // NOLINT(misc-redundant-expression): NaN unless x is finite
-  }
+  };
+  Index i = 0;
+  for (; stride == 1 && i + lanes<T> <= size; i += lanes<T>) add(load(values + i));
+  for (; i < size; i += lanes<T>) add(load(values + i * stride, size - i, stride));
   return all(worst == Pack<T>(T(0)));
+}
+
+template <KernelScalar T>
+bool all_finite(MatrixView<const T> m) {
+  if (m.colStride() != 1) m = m.transposed();
+  if (m.colStride() == 1 && m.rowStride() == m.cols())
+    return all_finite(m.data(), m.rows() * m.cols());
+  for (Index i = 0; i < m.rows(); ++i) {
+    if (!all_finite(&m(i, 0), m.cols(), m.colStride())) return false;
+  }
+  return true;
 }
 
 }  // namespace possibility::simd

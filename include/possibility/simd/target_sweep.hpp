@@ -188,7 +188,7 @@ void sweep_targets(const Formula& formula, Direction direction, const TargetBatc
   const Index width = batch.targets.cols();
   const auto rows_of = [&](auto matrix) { return matrix.middle_rows(tile.first, tile.count); };
   const auto outputs = rows_of(batch.outputs), targets = rows_of(batch.targets);
-  const auto gradient = rows_of(batch.gradient);
+  const MatrixView<T> gradient = tile.gradient;
   const auto sweep = [&](Strand<const T> z, Strand<const T> y, Strand<T> slopes) {
     const auto mask = Strand<const bool>::of(rows_of(batch.mask), direction, width);
     const Index lines = along ? tile.count : width, length = along ? width : tile.count;

@@ -1,0 +1,7 @@
+// Compiles as it is. CMakeLists.txt tries it with flags that the library must refuse.
+
+#include <possibility/detail/eigen.hpp>
+
+#ifdef WITH_MAIN
+int main() {}
+#endif
