@@ -1,6 +1,7 @@
 """Importing this loads the losses as torch.ops.possibility.*; see docs/pytorch.md."""
 
 import pathlib
+from typing import Any
 
 import torch
 
@@ -18,10 +19,17 @@ def _library() -> pathlib.Path:
     )
 
 
+def _operator(name: str) -> Any:
+    """PyTorch cannot pickle an operator, so each is told to be stored as a call of this."""
+    operator = getattr(torch.ops.possibility, name)
+    operator.__reduce_ex__ = lambda _protocol: (_operator, (name,))
+    return operator
+
+
 torch.ops.load_library(str(_library()))
 
-dappr_loss = torch.ops.possibility.dappr_loss
-possibilistic_loss = torch.ops.possibility.possibilistic_loss
-evidential_loss = torch.ops.possibility.evidential_loss
-gaussian_loss = torch.ops.possibility.gaussian_loss
-squared_error_loss = torch.ops.possibility.squared_error_loss
+dappr_loss = _operator("dappr_loss")
+possibilistic_loss = _operator("possibilistic_loss")
+evidential_loss = _operator("evidential_loss")
+gaussian_loss = _operator("gaussian_loss")
+squared_error_loss = _operator("squared_error_loss")

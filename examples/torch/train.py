@@ -60,6 +60,7 @@ def main() -> None:
         if arguments.save:
             torch.save(model.state_dict(), arguments.save)
     if processes > 1:
+        dist.barrier()  # A process that ends while another still sends to it may abort.
         dist.destroy_process_group()
 
 

@@ -43,8 +43,8 @@ def dappr(
     else:
         counted = target != ignore_index
         y = F.one_hot(target * counted, classes).movedim(-1, 1).double()
-    weight = torch.ones(classes) if weight is None else weight
-    weights = y.movedim(1, -1) @ weight.double() * counted
+    weights = torch.ones_like(y[:, 0]) if weight is None else y.movedim(1, -1) @ weight.double()
+    weights = weights * counted
     y = (1 - label_smoothing) * y + label_smoothing / classes
     return reduce(formula(logits, y, lambda_), weights, reduction)
 

@@ -105,11 +105,16 @@ class Values(Case):
         logits, hard = torch.randn(20, 200), indices((20, 200))
         for dtype in (torch.uint8, torch.int32):
             self.assertEqual(dappr_loss(logits, hard.to(dtype)), dappr_loss(logits, hard))
-        for dtype in (torch.float16, torch.bfloat16):
-            soft = probabilities((20, 3)).to(dtype)
-            exact = soft.double() / soft.double().sum(1, keepdim=True)
-            oracle = partial(oracles.dappr, target=exact)
-            self.assert_matches(partial(dappr_loss, target=soft), oracle, logits[:, :3])
+
+    def test_soft_labels_from_a_teacher_in_16_bits(self):
+        logits = torch.randn(200, 10)
+        for teacher, dtype, fused in itertools.product(
+            (torch.float16, torch.bfloat16), (None, torch.float32, torch.float64), (True, False)
+        ):
+            soft = logits.flip(1).to(teacher).log_softmax(1).exp().to(dtype or teacher)
+            self.assertGreater((soft.double().sum(1) - 1).abs().max(), 1e-4)
+            ours = partial(dappr_loss, target=soft, fused=fused)
+            self.assert_matches(ours, partial(oracles.dappr, target=soft.double()), logits)
 
 
 class Extremes(Case):
@@ -147,13 +152,14 @@ class Extremes(Case):
             value, gradient = value_and_gradient(loss, torch.randn(shape).to(dtype))
             self.assertEqual((value.item(), gradient.count_nonzero().item()), (0, 0))
 
-    def test_an_overflow_in_half_shows_in_the_value_and_the_gradient(self):
-        logits = torch.tensor([[math.inf, 0], [1, 0]], dtype=torch.float16)
-        value, gradient = value_and_gradient(
-            partial(dappr_loss, target=torch.tensor([0, 0])), logits
-        )
-        self.assertTrue(value.isnan())
-        self.assertEqual(gradient.isnan().tolist(), [[True, True], [False, False]])
+    def test_an_overflow_shows_in_the_value_and_the_gradient(self):
+        for (dtype, fused), z in itertools.product(PATHS, (math.inf, math.nan)):
+            logits = torch.tensor([[z, 0], [1, 0]], dtype=dtype)
+            for target in (torch.tensor([0, 0]), torch.eye(2)):
+                loss = partial(dappr_loss, target=target, fused=fused)
+                value, gradient = value_and_gradient(loss, logits)
+                self.assertTrue(value.isnan())
+                self.assertEqual(gradient.isnan().tolist(), [[True, True], [False, False]])
 
 
 class Errors(Case):
@@ -194,6 +200,7 @@ class Errors(Case):
 
     def test_the_kernels_name_the_pixel(self):
         logits = torch.randn(3, 4, 5, 6)
-        logits[2, 1, 3, 4] = math.nan
-        message = r"row 22: the logit of class 1 is nan.*\(rows are positions, at sample 2\)"
-        self.assert_refused(message, dappr_loss, logits, indices(logits.shape))
+        labels = indices(logits.shape)
+        labels[2, 3, 4] = 7
+        message = r"row 22: the label is 7.*\(rows are positions, at sample 2\)"
+        self.assert_refused(message, dappr_loss, logits, labels)

@@ -127,6 +127,12 @@ class Errors(Case):
             value, gradient = value_and_gradient(ours, torch.randn(1, blocks).half())
             self.assertTrue(value.isnan() and gradient.isnan().any())
 
+    def test_an_overflow_shows_in_the_value_and_the_gradient(self):
+        for loss, _, blocks, _ in LOSSES:
+            ours = partial(loss, target=torch.zeros(1))
+            value, gradient = value_and_gradient(ours, torch.full((1, blocks), math.inf))
+            self.assertFalse(value.isfinite() or gradient.isfinite().all())
+
     def test_the_kernels_name_the_entry(self):
         y = torch.randn(5, 2)
         y[3, 1] = math.inf

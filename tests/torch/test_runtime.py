@@ -1,6 +1,7 @@
 """The operators among PyTorch's modes: autograd, autocast, devices, threads and compilation."""
 
 import itertools
+import pickle
 import unittest
 from functools import partial
 
@@ -81,6 +82,17 @@ class Precision(Case):
             torch.testing.assert_close(value, expected)
             torch.testing.assert_close(torch.autograd.grad(value, outputs)[0], slope.to(dtype))
 
+    def test_a_gradient_scaler_skips_a_step_that_overflows(self):
+        layer, scaler = torch.nn.Linear(3, 8), torch.amp.GradScaler("cpu", init_scale=4)
+        optimiser, before = torch.optim.SGD(layer.parameters()), layer.weight.detach().clone()
+        with torch.autocast("cpu", torch.float16):
+            value = losses((6, 8))[0](layer(1e6 * torch.randn(6, 3)).float())
+        scaler.scale(value).backward()
+        scaler.step(optimiser)
+        scaler.update()
+        self.assertEqual(scaler.get_scale(), 2)
+        self.assertTrue(torch.equal(layer.weight, before))
+
     def test_a_loss_scale_applies_before_the_gradient_is_rounded_to_half(self):
         logits, scale = torch.tensor([[0.0, -20.0]]), torch.tensor(2.0**20)
         loss = partial(ps.dappr_loss, target=torch.tensor([0]))
@@ -117,8 +129,32 @@ class Execution(Case):
                     torch.set_num_threads(threads)
                     results.append(value_and_gradient(partial(loss, reduction="none"), x))
                 torch.testing.assert_close(*results, rtol=0, atol=0)
-        x[5, 0, 0, 0] = torch.nan
-        self.assert_refused("at sample 5", losses(x.shape)[0], x)
+        labels = torch.zeros(6, 32, 32, dtype=torch.long)
+        labels[5, 0, 0] = 8
+        self.assert_refused("at sample 5", ps.dappr_loss, x, labels)
+
+    def test_a_forked_worker_gives_the_parents_answer(self):
+        self.addCleanup(torch.set_num_threads, torch.get_num_threads())
+        torch.set_num_threads(2)
+        calls = [(loss, torch.randn(s)) for s in [(5000, 8), (6, 8, 32, 32)] for loss in losses(s)]
+        expected = [loss(x) for loss, x in calls]
+        loader = torch.utils.data.DataLoader(
+            range(len(calls)),
+            batch_size=None,
+            collate_fn=lambda i: calls[i][0](calls[i][1]),
+            num_workers=1,
+            multiprocessing_context="fork",
+            timeout=60,
+        )
+        torch.testing.assert_close(list(loader), expected)
+
+    def test_a_module_that_holds_a_loss_can_be_pickled(self):
+        module, x = torch.nn.Module(), torch.randn(6, 8)
+        module.losses = losses(x.shape)
+        for before, after in zip(
+            module.losses, pickle.loads(pickle.dumps(module)).losses, strict=True
+        ):
+            self.assertEqual(after(x), before(x))
 
     def test_the_meta_device(self):
         """It has no numbers, so any reading of them on the host would fail."""

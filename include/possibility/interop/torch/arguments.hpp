@@ -11,6 +11,7 @@
 #include <c10/core/GradMode.h>
 
 #include <algorithm>
+#include <exception>
 #include <initializer_list>
 #include <vector>
 
@@ -93,6 +94,27 @@ inline void check_all(const char* where, const at::Tensor& valid, const std::str
 inline void check_weights(const char* where, const at::Tensor& weights) {
   check_all(where, weights.ge(0).logical_and(weights.isfinite()),
             "a weight is negative or not finite; expected finite values >= 0");
+}
+
+/// The result of `kernels` if the call is `fused`, and otherwise of `tensors`. The kernels also
+/// refuse a network's outputs that have overflowed, where PyTorch's losses give NaN so that a
+/// gradient scaler skips the step. So their error stands only if `check_data` finds a fault too.
+template <class Kernels, class Check, class Tensors>
+auto kernels_or_tensors(bool fused, const Kernels& kernels, const Check& check_data,
+                        const Tensors& tensors) {
+  std::exception_ptr refusal;
+  try {
+    if (fused) return kernels();
+  } catch (const std::domain_error&) {
+    refusal = std::current_exception();
+  }
+  try {
+    check_data();
+  } catch (const std::domain_error&) {
+    if (refusal) std::rethrow_exception(refusal);  // It names the place.
+    throw;
+  }
+  return tensors();
 }
 
 }  // namespace possibility::interop::detail

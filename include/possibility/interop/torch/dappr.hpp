@@ -43,7 +43,7 @@ class DapprCall {
     classes_ = channels(logits_);
     check_at_least(where, "the number of classes", classes_, 2);
     const at::Tensor labels = batched_ ? target : target.unsqueeze(0);
-    labels_ = soft_ ? widen(labels, type) : labels.unsqueeze(1).to(at::kLong);
+    labels_ = soft_ ? labels.to(type) : labels.unsqueeze(1).to(at::kLong);
     if (!options.weight.defined()) return;
     if (options.weight.dim() != 1 || options.weight.sym_size(0) != classes_) {
       bad_shape(where, "weight has shape ", options.weight.sym_sizes(), "; expected [", classes_,
@@ -53,19 +53,25 @@ class DapprCall {
   }
 
   [[nodiscard]] at::Tensor run() const {
-    const bool mean = options_.reduction == Reduction::mean;
-    const at::Tensor weights = mean || !fused_ ? position_weights() : at::Tensor();
     const at::Tensor losses = differentiable(logits_, [&](bool with_gradient) {
-      if (!fused_) return by_tensors(weights, with_gradient);
-      return with_working_type(
-          logits_, [&](auto zero) { return by_kernels<decltype(zero)>(with_gradient); });
+      const auto kernels = [&] {
+        return with_working_type(
+            logits_, [&](auto zero) { return by_kernels<decltype(zero)>(with_gradient); });
+      };
+      return kernels_or_tensors(
+          fused_, kernels, [&] { check_values(); }, [&] { return by_tensors(with_gradient); });
     });
+    const at::Tensor weights =
+        options_.reduction == Reduction::mean ? position_weights() : at::Tensor();
     if (options_.reduction != Reduction::none) return total(losses, weights, options_.reduction);
     return batched_ ? losses.squeeze(1) : losses.squeeze();
   }
 
  private:
   static constexpr const char* where = "dappr_loss";
+  /// How far from 1 soft labels may sum. Whatever their type is now, they may have been computed in
+  /// bfloat16, which has 8 bits, by several steps that each round.
+  static constexpr double label_tolerance = 0x1p-5;
 
   void check_target(const at::Tensor& input, const at::Tensor& target) const {
     const std::vector<c10::SymInt> positions = shape_without(input, batched_ ? 1 : 0);
@@ -80,15 +86,6 @@ class DapprCall {
       bad_value(where, "ignore_index is ", options_.ignore_index,
                 " and target holds probabilities; expected class indices");
     }
-  }
-
-  /// Soft labels in 16 bits miss a sum of 1 by their rounding, which is divided out.
-  static at::Tensor widen(const at::Tensor& labels, at::ScalarType type) {
-    at::Tensor wide = labels.to(type);
-    if (labels.element_size() > 2) return wide;
-    const at::Tensor mass = formulas::sum_classes(wide);
-    const double epsilon = std::numeric_limits<at::BFloat16>::epsilon();
-    return wide / at::where((mass - 1).abs() <= epsilon, mass, 1);
   }
 
   /// The class indices, with some class in place of any that is ignored or wrong.
@@ -123,7 +120,8 @@ class DapprCall {
       options.per_row = views.losses;
       const Labels<T> rows = soft_ ? Labels<T>(slice.matrix<const T>(labels))
                                    : Labels<T>(slice.vector<const std::int64_t>(labels));
-      possibility::detail::dappr_loss<T>(views.input, rows, views.gradient, options);
+      possibility::detail::dappr_loss<T>(views.input, rows, views.gradient, options,
+                                         label_tolerance);
     });
   }
 
@@ -132,7 +130,7 @@ class DapprCall {
     if (options_.weight.defined()) check_weights(where, options_.weight);
     if (soft_) {
       const at::Tensor miss = (formulas::sum_classes(labels_) - 1).abs();
-      check_all(where, (labels_ >= 0).logical_and(miss <= simplex_tolerance),
+      check_all(where, (labels_ >= 0).logical_and(miss <= label_tolerance),
                 "some soft labels are negative or do not sum to 1; expected probabilities");
     } else {
       check_all(where, (labels_ == safe_indices()).logical_or(labels_ == options_.ignore_index),
@@ -149,8 +147,8 @@ class DapprCall {
                                 with_gradient);
   }
 
-  [[nodiscard]] Evaluation by_tensors(const at::Tensor& weights, bool with_gradient) const {
-    check_values();
+  [[nodiscard]] Evaluation by_tensors(bool with_gradient) const {
+    const at::Tensor weights = position_weights();
     const Evaluation plain = unweighted(with_gradient);
     // An overflow must show in the gradient, where a gradient scaler looks for it.
     const at::Tensor scale =
@@ -176,7 +174,7 @@ class DapprCall {
 /// logits and float for all others, and can be differentiated once.
 ///
 /// Throws `std::invalid_argument` for a wrong shape, type or device, and `std::domain_error` for a
-/// bad value. In tensor operations a logit of NaN or plus infinity gives NaN instead.
+/// bad label or weight. A logit of NaN or plus infinity gives a loss and a gradient of NaN.
 inline at::Tensor dappr_loss(const at::Tensor& input, const at::Tensor& target,
                              const DapprOptions& options = {}) {
   return detail::DapprCall(input, target, options).run();

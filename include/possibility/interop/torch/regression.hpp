@@ -72,7 +72,9 @@ class TargetCall {
     const auto evaluate = [&](bool with_gradient) {
       return by_kernels<T, Formula>(options, with_gradient);
     };
-    const at::Tensor losses = fused_ ? differentiable(outputs_, evaluate) : by_tensors(formula);
+    const at::Tensor losses = kernels_or_tensors(
+        fused_, [&] { return differentiable(outputs_, evaluate); }, [&] { check_values(); },
+        [&] { return by_tensors(formula); });
     if (options_.reduction == Reduction::none) return losses.reshape_symint(target_shape_);
     return total(losses, weights_, options_.reduction);
   }
@@ -116,10 +118,18 @@ class TargetCall {
     });
   }
 
+  /// Tensor operations let a bad target show as NaN, since on a GPU a check would stop the process.
+  void check_values() const {
+    if (weights_.defined()) check_weights(where_, weights_);
+    if (!fused_) return;
+    const at::Tensor finite = targets_.isfinite();
+    check_all(where_, weights_.defined() ? finite.logical_or(weights_ == 0) : finite,
+              "a target is not finite; expected finite values");
+  }
+
   template <class Formula>
   [[nodiscard]] at::Tensor by_tensors(const Formula& formula) const {
     const bool weighted = weights_.defined();
-    if (weighted) check_weights(where_, weights_);
     // Cleared first, since a NaN times a weight of 0 would reach the gradient.
     const auto counted = [&](const at::Tensor& x) {
       return weighted ? at::where(weights_ > 0, x, 0) : x;
@@ -141,12 +151,13 @@ class TargetCall {
   bool fused_ = false;
 };
 
-template <template <class> class Formula, template <class> class Options>
+template <template <class> class Formula, template <class, Lifetime> class Options>
 at::Tensor regress(const at::Tensor& input, const at::Tensor& target,
                    const RegressionOptions& options) {
   const TargetCall call(Formula<float>::name, Formula<float>::blocks, input, target, options);
-  return with_working_type(
-      input, [&]<class T>(T /*zero*/) { return call.run<T, Formula<T>, Options<T>>(); });
+  return with_working_type(input, [&]<class T>(T /*zero*/) {
+    return call.run<T, Formula<T>, Options<T, Lifetime::stored>>();
+  });
 }
 
 }  // namespace detail

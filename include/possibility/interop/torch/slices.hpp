@@ -103,8 +103,9 @@ class Slices {
     const Index count = sizes_[outer] * sizes_[inner];
     constexpr Index work_per_thread = 16384;
     // With too few slices to go round, each kernel call shares out its own rows.
-    const Index grain =
-        count < at::get_num_threads() ? count : at::divup(work_per_thread, input_.numel() / count);
+    const Index grain = in_forked_child || count < at::get_num_threads()
+                            ? count
+                            : at::divup(work_per_thread, input_.numel() / count);
     at::parallel_for(0, count, grain, [&](Index begin, Index end) {
       for (Index i = begin; i < end; ++i) {
         Slice slice{rows};
