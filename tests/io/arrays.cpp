@@ -64,7 +64,8 @@ TEST_CASE_FIXTURE(testing::Scratch, "real .npy files read the same in any width 
   CHECK(read("<f4", "False", "(2, 2)", little) == expected);
   CHECK(read(">f8", "True", "(2, 2)", big) == expected);
   CHECK_ERROR(FileError, "holds 3 of the 4 values", read("<f4", "False", "(4,)", little.substr(1)));
-  CHECK_ERROR(FileError, "<f2; expected float32 or float64", read("<f2", "False", "(8,)", little));
+  CHECK(read("<f2", "False", "(2, 2)", "\0\x3C\0\xC0\0\x38\0\xFC"s) == expected);
+  CHECK_ERROR(FileError, "<i2; expected float16, float32", read("<i2", "False", "(8,)", little));
   CHECK_ERROR(FileError, "more than the limit", read("<f8", "False", "(2000000000,)", big));
   CHECK_ERROR(FileError, "holds 4 of the 1000000000", read("<f8", "False", "(1000000000,)", big));
 }

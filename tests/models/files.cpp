@@ -125,6 +125,58 @@ TEST_CASE_FIXTURE(testing::Scratch, "a model file that is cut or changed anywher
   CHECK_ERROR(ps::io::FileError, "not a model file", ps::load_model(stored / "small.safetensors"));
 }
 
+TEST_CASE_FIXTURE(testing::Scratch, "a flipped bit in any tensor's name is refused") {
+  for (const char* name : {"classifier-1.safetensors", "0.3.0/unprojected.safetensors"}) {
+    const std::string bytes = testing::contents(stored / name);
+    const ps::io::SafetensorsReader file(stored / name);
+    for (const auto& entry : file.entries()) {
+      std::string changed = bytes;
+      changed[bytes.find('"' + entry.first + '"') + entry.first.size()] ^= 1;
+      CHECK_THROWS_AS(ps::load_model(write("changed", changed)), ps::io::FileError);
+    }
+  }
+}
+
+TEST_CASE_FIXTURE(testing::Scratch, "tensors are aligned, and weights have a checksum too") {
+  const auto path = folder / "model";
+  const auto model = ps::load_model<ps::Classifier>(stored / "classifier-1.safetensors");
+  ps::save_model(path, model);
+  const ps::io::SafetensorsReader file(path);
+  std::uint64_t tensor_bytes = 0;
+  for (const auto& [name, entry] : file.entries()) {
+    CHECK(entry.begin % (entry.type == "F64" ? 8 : 4) == 0);
+    tensor_bytes += entry.end - entry.begin;
+  }
+  CHECK((file_size(path) - tensor_bytes) % 8 == 0);
+
+  ps::nn::Network<float> network = model.fitted().network;
+  ps::io::save_weights(path, network);
+  std::string bytes = testing::contents(path);
+  bytes[bytes.size() - 4] ^= 1;
+  CHECK_ERROR(ps::io::FileError, "checksum",
+              ps::io::load_weights(write("changed", bytes), network));
+}
+
+TEST_CASE_FIXTURE(testing::Scratch,
+                  "a network with no dense layer is judged by its last features") {
+  namespace nn = ps::nn;
+  const nn::Network<float> network({6, 6, 1}, {nn::conv(4, 3), nn::relu(), nn::conv(5, 3),
+                                               nn::relu(), nn::conv(3, 1), nn::average_pool()});
+  const ps::RowMatrix<double> images = testing::normal_matrix(90, 36, 2);
+  const ps::FeatureChoice choice = ps::FeatureChoice::before_head(network);
+  CHECK(choice.layers == std::vector<Index>{3});
+  const ps::RowMatrix<float> maps = network.features(images, 3);
+  const ps::RowMatrix<float> means =
+      (maps.leftCols(5) + maps.middleCols(5, 5) + maps.middleCols(10, 5) + maps.rightCols(5)) / 4;
+  CHECK(testing::matrix_error(ps::FeatureReader(network, choice).all(images).second, means) < 1e-6);
+
+  const Eigen::VectorXi labels = testing::Blobs(90, 1).labels;
+  const auto model = ps::Classifier::calibrated(network, images, labels, images, labels);
+  ps::save_model(folder / "model", model);
+  CHECK(ps::load_model<ps::Classifier>(folder / "model").predict(images).novelty ==
+        model.predict(images).novelty);
+}
+
 TEST_CASE_FIXTURE(testing::Scratch, "a description is checked before anything is built from it") {
   const auto refusal = [&](const char* pointer, const nlohmann::json& value) {
     rewrite(stored / "classifier-1.safetensors", folder / "other", pointer, value);

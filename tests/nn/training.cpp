@@ -102,6 +102,49 @@ TEST_CASE_FIXTURE(Quadrants, "divergence keeps the last good weights, and bad da
   CHECK_ERROR(std::invalid_argument, "batch_size is 0", nn::Trainer(network, {.batch_size = 0}));
 }
 
+TEST_CASE_FIXTURE(Quadrants, "a step that fails leaves the network as it was") {
+  nn::Network<float> normed(2, {nn::dense(4), nn::batch_norm(), nn::relu(), nn::dense(2)});
+  const nn::Weights<float> before = normed.weights();
+  const auto constant = [](float slope, double value) {
+    return [=](const auto& /*outputs*/, auto& gradient) {
+      gradient.setConstant(slope);
+      return value;
+    };
+  };
+  const auto invalid = static_cast<float>(testing::not_a_number);
+  for (const double clip_norm : {0.0, 1.0}) {
+    nn::Trainer trainer(normed, {.clip_norm = clip_norm});
+    CHECK_ERROR(nn::Diverged, "the gradient's length is",
+                trainer.step(inputs, constant(invalid, 1)));
+    CHECK(std::isnan(trainer.step(inputs, constant(1, invalid))));
+    CHECK_ERROR(std::domain_error, "rate_factor", trainer.step(inputs, constant(1, 1), invalid));
+    CHECK(trainer.state().optimiser.steps == 0);
+  }
+  // Its square would overflow in Adam's memory.
+  CHECK_THROWS_AS(nn::Trainer(normed, {}).step(inputs, constant(1e25F, 1)), nn::Diverged);
+  CHECK(normed.weights().parameters == before.parameters);
+  CHECK(normed.weights().statistics == before.statistics);
+  CHECK(nn::Trainer(normed, {.clip_norm = 1}).step(inputs, constant(1e25F, 1)) == 1);
+  CHECK(normed.weights().all_finite());
+
+  nn::OptimiserState<float> state;
+  Eigen::VectorXf weights = Eigen::VectorXf::Zero(3);
+  CHECK_ERROR(std::domain_error, "the gradient's length",
+              nn::optimise<float>(nn::Sgd{}, state, weights, Eigen::Vector3f(1, invalid, 1)));
+  CHECK(weights.isZero());
+}
+
+TEST_CASE_FIXTURE(Quadrants, "batch norm of a flat input is never given a lone row") {
+  nn::Network<float> normed(2, {nn::dense(4), nn::batch_norm(), nn::relu(), nn::dense(2)});
+  const nn::Weights<float> before = normed.weights();
+  CHECK_ERROR(std::invalid_argument, "the batch has 1 row",
+              nn::Trainer(normed, {.batch_size = 1}).fit(inputs, labels, dappr));
+  CHECK(normed.weights().parameters == before.parameters);
+  nn::Trainer trainer(normed, {.epochs = 3, .batch_size = 199});
+  trainer.fit(inputs, labels, dappr);
+  CHECK(trainer.state().optimiser.steps == 3);
+}
+
 TEST_CASE_FIXTURE(Quadrants, "a user's own loss plugs in, and clipping bounds its step") {
   const Eigen::VectorXf start = network.weights().parameters;
   nn::Trainer trainer(network, {.optimiser = nn::Sgd{.learning_rate = 1}, .clip_norm = 0.5});

@@ -106,15 +106,19 @@ inline ByteArray read_npy(const std::filesystem::path& path) {
   return npy::read_values<std::uint8_t>(reader, header);
 }
 
-/// The same for float32 or float64, in either byte order. Infinities and NaN are kept.
+/// The same for float16, float32 or float64, in either byte order. Infinities and NaN are kept.
 inline RealArray read_real_npy(const std::filesystem::path& path) {
   GzipReader reader(path);
   const npy::Header header = npy::read_header(reader);
-  if (header.type == "<f8" || header.type == ">f8") return npy::read_values<double>(reader, header);
-  if (header.type != "<f4" && header.type != ">f4") {
-    throw FileError(path, "its type is ", header.type, "; expected float32 or float64");
-  }
-  return {header.shape, npy::read_values<float>(reader, header).values.cast<double>()};
+  const auto is = [&](const std::string& kind) {
+    return header.type == '<' + kind || header.type == '>' + kind;
+  };
+  if (is("f8")) return npy::read_values<double>(reader, header);
+  if (is("f4"))
+    return {header.shape, npy::read_values<float>(reader, header).values.cast<double>()};
+  if (!is("f2"))
+    throw FileError(path, "its type is ", header.type, "; expected float16, float32 or float64");
+  return {header.shape, npy::read_values<Eigen::half>(reader, header).values.cast<double>()};
 }
 
 }  // namespace possibility::io

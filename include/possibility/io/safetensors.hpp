@@ -13,6 +13,9 @@
 #include <cstring>
 #include <fstream>
 #include <map>
+#include <optional>
+#include <set>
+#include <utility>
 #include <vector>
 
 namespace possibility::io {
@@ -55,28 +58,35 @@ class SafetensorsWriter {
     Index size = 1;
     for (const Index extent : shape) size *= extent;
     detail::check_size("safetensors", name.c_str(), std::ssize(values), size);
-    if (header_.contains(name)) detail::bad_value("safetensors", name, " is added twice");
-    const std::size_t begin = bytes_.size();
-    bytes_.append(reinterpret_cast<const char*>(values.data()), values.size() * sizeof(T));
-    header_[name] = {{"dtype", sizeof(T) == 4 ? "F32" : "F64"},
-                     {"shape", shape},
-                     {"data_offsets", {begin, bytes_.size()}}};
+    if (tensors_.contains(name)) detail::bad_value("safetensors", name, " is added twice");
+    tensors_[name] = {
+        sizeof(T), shape,
+        std::string(reinterpret_cast<const char*>(values.data()), values.size() * sizeof(T))};
   }
 
   /// Adds a checksum of all that is there, for `SafetensorsReader::check_seal`.
   void seal() {
     Seal sum(metadata);
-    for (const nlohmann::json& entry : header_) {
-      const std::size_t begin = entry["data_offsets"][0], end = entry["data_offsets"][1];
-      sum.add(std::string_view(bytes_).substr(begin, end - begin));
-    }
+    for (const auto& [name, tensor] : tensors_) sum.add(tensor.bytes);
     metadata[Seal::key] = sum.text();
   }
 
   /// Replaces the file whole, or leaves it as it was.
   void save(const std::filesystem::path& path) const {
-    nlohmann::json header = header_;
-    header["__metadata__"] = metadata;
+    nlohmann::json header{{"__metadata__", metadata}};
+    // The widest type comes first, so that each tensor is aligned for a reader that maps the file.
+    std::vector<std::string_view> contents;
+    std::size_t end = 0;
+    for (const std::size_t width : {sizeof(double), sizeof(float)}) {
+      for (const auto& [name, tensor] : tensors_) {
+        if (tensor.width != width) continue;
+        const std::size_t begin = std::exchange(end, end + tensor.bytes.size());
+        header[name] = {{"dtype", width == sizeof(float) ? "F32" : "F64"},
+                        {"shape", tensor.shape},
+                        {"data_offsets", {begin, end}}};
+        contents.emplace_back(tensor.bytes);
+      }
+    }
     std::string text = header.dump();
     text.resize((text.size() + 7) / 8 * 8, ' ');
     const std::uint64_t size = text.size();
@@ -86,13 +96,18 @@ class SafetensorsWriter {
     AtomicFile file(path);
     file.write({reinterpret_cast<const char*>(&size), sizeof size});
     file.write(text);
-    file.write(bytes_);
+    for (const std::string_view bytes : contents) file.write(bytes);
     file.commit();
   }
 
  private:
-  nlohmann::json header_ = nlohmann::json::object();
-  std::string bytes_;
+  struct Tensor {
+    std::size_t width;  ///< of an entry, in bytes
+    std::vector<Index> shape;
+    std::string bytes;
+  };
+
+  std::map<std::string, Tensor> tensors_;
 };
 
 /// Checks a file's header against its size on opening, and reads tensors on demand. Everything
@@ -134,6 +149,8 @@ class SafetensorsReader {
   [[nodiscard]] const Metadata& metadata() const { return metadata_; }
   [[nodiscard]] const std::map<std::string, Entry>& entries() const { return entries_; }
 
+  [[nodiscard]] bool is_sealed() const { return metadata_.contains(Seal::key); }
+
   void check_seal() {
     Seal sum(metadata_);
     std::string block;
@@ -144,7 +161,7 @@ class SafetensorsReader {
         sum.add(block);
       }
     }
-    if (!metadata_.contains(Seal::key) || metadata_.at(Seal::key) != sum.text())
+    if (!is_sealed() || metadata_.at(Seal::key) != sum.text())
       throw FileError(path_, "it is damaged: its contents do not match its checksum");
   }
 
@@ -174,10 +191,16 @@ class SafetensorsReader {
   template <class T>
   std::vector<T> read(const std::string& name, const std::vector<Index>& shape) {
     const Entry& entry = require(name, shape);
+    unread_.erase(name);
     if (entry.type == "F32") return convert<T, float>(entry);
     if (entry.type == "F64") return convert<T, double>(entry);
     return entry.type == "F16" ? convert<T, Eigen::half>(entry)
                                : convert<T, Eigen::bfloat16>(entry);
+  }
+
+  /// The name of a tensor that `read` has not been asked for, if there is one.
+  [[nodiscard]] std::optional<std::string> first_unread() const {
+    return unread_.empty() ? std::nullopt : std::optional(*unread_.begin());
   }
 
   /// Parses JSON that came from this file, such as a value of its metadata.
@@ -215,6 +238,7 @@ class SafetensorsReader {
       const std::vector<Index> offsets = counts(value.at("data_offsets"));
       if (offsets.size() != 2 || offsets[0] > offsets[1])
         throw FileError(path_, name, " has damaged data_offsets");
+      unread_.insert(name);
       entries_[name] = {value.at("dtype").get<std::string>(), counts(value.at("shape")),
                         static_cast<std::uint64_t>(offsets[0]),
                         static_cast<std::uint64_t>(offsets[1])};
@@ -253,6 +277,7 @@ class SafetensorsReader {
   std::uint64_t start_ = 0;
   Metadata metadata_;
   std::map<std::string, Entry> entries_;
+  std::set<std::string> unread_;
 };
 
 }  // namespace possibility::io

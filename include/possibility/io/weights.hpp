@@ -79,6 +79,7 @@ template <KernelScalar T>
 void save_weights(const std::filesystem::path& path, const nn::Network<T>& network) {
   SafetensorsWriter file;
   add_tensors(file, "", network, network.weights());
+  file.seal();
   file.save(path);
 }
 
@@ -86,11 +87,13 @@ void save_weights(const std::filesystem::path& path, const nn::Network<T>& netwo
 inline const std::string training_prefix = "possibility.training.";
 
 /// Loads weights that we or PyTorch saved, or those of a checkpoint or model. Throws `FileError`,
-/// with the network unchanged, if a tensor is missing, left over, of another shape or not finite.
+/// with the network unchanged, if a tensor is missing, left over, of another shape or not finite,
+/// or if the file has a checksum and fails it.
 template <KernelScalar T>
 void load_weights(const std::filesystem::path& path, nn::Network<T>& network) {
   SafetensorsReader file(path);
   const nn::Weights<T> weights = read_tensors(file, "", network);
+  if (file.is_sealed()) file.check_seal();
   std::set<std::string> known;
   for (const nn::TensorInfo& tensor : network.tensors()) known.insert(tensor.name);
   for (const auto& [name, entry] : file.entries()) {

@@ -69,10 +69,18 @@ class Classifier {
   /// which it standardises; `labels` has N integers from 0. A throw leaves the classifier as it
   /// was.
   template <class Inputs, class Labels>
-  Classifier& fit(const Eigen::DenseBase<Inputs>& inputs, const Eigen::DenseBase<Labels>& labels) {
+  Classifier& fit(const Eigen::DenseBase<Inputs>& inputs,
+                  const Eigen::DenseBase<Labels>& labels) & {
     detail::check_labels(name, labels, inputs.rows(), max_classes);
     learn(inputs.derived().template cast<double>(), labels.derived().template cast<int>());
     return *this;
+  }
+
+  /// A temporary gives its result by value, which a reference can keep alive.
+  template <class Inputs, class Labels>
+  Classifier fit(const Eigen::DenseBase<Inputs>& inputs,
+                 const Eigen::DenseBase<Labels>& labels) && {
+    return std::move(fit(inputs, labels));
   }
 
   template <class Inputs>

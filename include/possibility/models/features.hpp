@@ -14,6 +14,7 @@ struct FeatureChoice {
   /// And this many ramps max(0, +-(x - knot)) for each input, with knots spread over -2 to 2. A
   /// network puts no kinks where it has no data, so its own features are smooth across a gap.
   Index ramps = 0;
+  bool pooled = false;  ///< whether each channel of a layer is averaged over its pixels
 
   /// For an MLP on standardised columns: its input unless that is wide, every hidden layer, and
   /// about 64 ramps.
@@ -28,16 +29,23 @@ struct FeatureChoice {
     return choice;
   }
 
-  /// What the first dense layer sees, or if that is the input, what the second does. Later layers
-  /// have dropped whatever does not tell the classes apart.
+  /// What the head sees. That is the first dense layer, or if it sees the input, the second: later
+  /// layers have dropped whatever does not tell the classes apart. Without one, it is the last
+  /// layer with weights. A head that slides over an image treats all its pixels alike, so they are
+  /// pooled.
   static FeatureChoice before_head(const nn::Network<float>& network) {
-    bool transformed = false;
-    for (Index i = 0; i < std::ssize(network.layers()); ++i) {
-      const nn::LayerSpec& layer = network.layers()[i];
-      if (transformed && layer.kind == nn::LayerSpec::Kind::dense) return {{i - 1}};
-      transformed = transformed || layer.outputs > 0 || !layer.body.empty();
+    const nn::Layers& layers = network.layers();
+    const auto is_dense = [&](Index i) { return layers[i].kind == nn::LayerSpec::Kind::dense; };
+    std::vector<Index> weighted;
+    for (Index i = 0; i < std::ssize(layers); ++i) {
+      if (layers[i].outputs > 0 || !layers[i].body.empty()) weighted.push_back(i);
     }
-    return {{-1}};
+    if (weighted.empty() || (weighted.size() == 1 && is_dense(weighted[0]))) return {{-1}};
+    // One convolution is all that such a network has learned, so its outputs are the features.
+    if (weighted.size() == 1) return {{std::ssize(layers) - 1}};
+    const auto dense = std::find_if(weighted.begin() + 1, weighted.end(), is_dense);
+    const Index head = dense != weighted.end() ? *dense : weighted.back();
+    return {.layers = {head - 1}, .pooled = nn::Predictor(network, head).output().pixels() > 1};
   }
 };
 
@@ -54,7 +62,7 @@ class FeatureReader {
       : predictor_(network), choice_(std::move(choice)), standardiser_(standardiser) {
     detail::check_at_least("features", "the number of ramps", choice_.ramps, 0);
     size_ = choice_.ramps * network.input().size();
-    for (const Index layer : choice_.layers) size_ += predictor_.activations(layer).cols();
+    for (const Index layer : choice_.layers) size_ += width_of(layer);
   }
 
   FeatureReader(const nn::Network<float>&&, FeatureChoice, const Standardiser* = nullptr) = delete;
@@ -82,16 +90,25 @@ class FeatureReader {
   }
 
  private:
+  [[nodiscard]] Index width_of(Index layer) const {
+    const nn::Shape shape = predictor_.shape(layer);
+    return choice_.pooled ? shape.channels : shape.size();
+  }
+
   Rows gather() {
-    if (choice_.layers.size() == 1 && choice_.ramps == 0)
+    if (choice_.layers.size() == 1 && choice_.ramps == 0 && !choice_.pooled)
       return predictor_.activations(choice_.layers.front());
     const Rows inputs = predictor_.activations(-1);
     auto& features = features_.reshape(inputs.rows(), size_);
     Index column = 0;
     for (const Index layer : choice_.layers) {
       const Rows block = predictor_.activations(layer);
-      features.middleCols(column, block.cols()) = block;
-      column += block.cols();
+      const Index width = width_of(layer), pixels = block.cols() / width;
+      auto own = features.middleCols(column, width);
+      own = block.leftCols(width);
+      for (Index pixel = 1; pixel < pixels; ++pixel) own += block.middleCols(pixel * width, width);
+      if (pixels > 1) own /= static_cast<float>(pixels);
+      column += width;
     }
     for (Index r = 0; r < choice_.ramps; ++r, column += inputs.cols()) {
       const float knot = static_cast<float>(4 * r + 2) / static_cast<float>(choice_.ramps) - 2;

@@ -61,6 +61,7 @@ class Writer {
                                 {"ramps", choice.ramps},
                                 {"space", spaces.at(static_cast<std::size_t>(parts.space))},
                                 {"classes", parts.means.rows()}};
+    if (choice.pooled) description_["features"]["pooled"] = true;
     matrix("novelty.centre", parts.centre);
     number("novelty.unit", parts.unit);
     matrix("novelty.whitening", parts.whitening);
@@ -106,6 +107,10 @@ class Reader {
     } else {
       stored.model = Regressor::from(regressor(std::move(network)));
     }
+    // The checksum leaves out the tensors' names, and some tensors are optional.
+    if (const std::optional<std::string> name = file_.first_unread())
+      throw io::FileError(file_.path(), "it is damaged: the model has no place for its tensor ",
+                          *name);
     return stored;
   }
 
@@ -191,7 +196,7 @@ class Reader {
 
   [[nodiscard]] FeatureChoice features() const {
     const Json& stored = description_.at("features");
-    FeatureChoice choice{{}, io::stored_count(stored.at("ramps"))};
+    FeatureChoice choice{{}, io::stored_count(stored.at("ramps")), stored.value("pooled", false)};
     for (const Json& layer : stored.at("layers"))
       choice.layers.push_back(io::stored_count(layer, -1));
     return choice;

@@ -78,9 +78,17 @@ class Regressor {
   /// diverges throws `nn::Diverged`, and leaves it ready to predict with its best weights,
   /// unprojected.
   template <class Inputs, class Targets>
-  Regressor& fit(const Eigen::DenseBase<Inputs>& inputs, const Eigen::DenseBase<Targets>& targets) {
+  Regressor& fit(const Eigen::DenseBase<Inputs>& inputs,
+                 const Eigen::DenseBase<Targets>& targets) & {
     learn(inputs.derived().template cast<double>(), targets.derived().template cast<double>());
     return *this;
+  }
+
+  /// A temporary gives its result by value, which a reference can keep alive.
+  template <class Inputs, class Targets>
+  Regressor fit(const Eigen::DenseBase<Inputs>& inputs,
+                const Eigen::DenseBase<Targets>& targets) && {
+    return std::move(fit(inputs, targets));
   }
 
   template <class Inputs>

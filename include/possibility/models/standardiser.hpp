@@ -43,6 +43,9 @@ struct Standardiser {
     });
   }
 
+  template <class Data>
+  void lazily(const Data&&) const = delete;
+
   [[nodiscard]] RowMatrix<float> operator()(const Eigen::MatrixXd& data) const {
     return lazily(data);
   }

@@ -66,6 +66,7 @@ class Graph {
   std::vector<TensorInfo> tensors;
   Index parameter_room = 0;
   Index statistic_room = 0;
+  Index least_rows = 1;  ///< in a batch, for training
 
   [[nodiscard]] Shape shape(Index node) const { return node < 0 ? input_ : nodes[node].output; }
   [[nodiscard]] bool learns(Index node) const { return node >= 0 && nodes[node].learns; }
@@ -116,6 +117,7 @@ class Graph {
       Node<T> node = make(spec, last, fused, name, where.c_str());
       check_numbers(where.c_str(), "its output", node.output, 1);
       node.rectify = fused.rectify;
+      if (node.layer) least_rows = std::max(least_rows, node.layer->least_rows());
       node.learns = tensors.size() > tensors_before || learns(last);
       nodes.push_back(std::move(node));
       last = std::ssize(nodes) - 1;

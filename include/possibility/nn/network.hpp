@@ -1,5 +1,6 @@
 #pragma once
 
+#include <possibility/detail/overlap.hpp>
 #include <possibility/nn/evaluator.hpp>
 
 #include <atomic>
@@ -161,6 +162,11 @@ class Predictor {
   void operator()(const Eigen::DenseBase<Derived>& inputs, MatrixView<T> outputs,
                   std::optional<std::uint64_t> dropout_seed = {}) {
     detail::check_shape("predict", "outputs", outputs, inputs.rows(), output().size());
+    if constexpr (detail::Exposes<const Derived, const T>) {
+      const MatrixView<const T> given(inputs.derived());
+      if (!detail::same_entries(given, outputs))
+        detail::check_apart("predict", {{"outputs", outputs}}, {{"inputs", given}});
+    }
     const auto copy = [&](Index first, const Eigen::Map<const RowMatrix<T>>& result) {
       for (Index i = 0; i < result.rows(); ++i) {
         for (Index k = 0; k < result.cols(); ++k) outputs(first + i, k) = result(i, k);
@@ -196,6 +202,14 @@ class Predictor {
   /// The outputs of `layers()[layer]` for the slice that is being visited; -1 is the input. They
   /// do not exist where the ReLU or max-pool that follows is computed along with the layer.
   [[nodiscard]] Eigen::Map<const RowMatrix<T>> activations(Index layer) const {
+    return evaluator_.output_of(node_of(layer), inputs_.data(), rows_);
+  }
+
+  /// The shape of each row of those.
+  [[nodiscard]] Shape shape(Index layer) const { return evaluator_.graph().shape(node_of(layer)); }
+
+ private:
+  [[nodiscard]] Index node_of(Index layer) const {
     const std::vector<Index>& nodes = evaluator_.graph().node_of_layer;
     if (layer < -1 || layer >= std::ssize(nodes))
       detail::bad_shape("features", "the layer is ", layer, "; expected -1 to ",
@@ -205,10 +219,9 @@ class Predictor {
       detail::bad_shape("features", "layer ", layer,
                         " is computed along with the next; expected the last layer of such a run");
     }
-    return evaluator_.output_of(node, inputs_.data(), rows_);
+    return node;
   }
 
- private:
   static std::shared_ptr<const layers::Graph<T>> graph_to(const Network<T>& network,
                                                           std::optional<Index> layer) {
     const Index count = std::ssize(network.layers());
@@ -245,6 +258,10 @@ class Backpropagation {
     }
     const Index rows = inputs.rows(), width = network_->output().size();
     detail::check_at_least("train", "the number of rows", rows, 1);
+    if (rows < whole_->least_rows) {
+      detail::bad_shape("train", "the batch has 1 row; expected at least ", whole_->least_rows,
+                        ", since batch norm of a flat input compares the rows");
+    }
     detail::check_shape("train", "inputs", inputs, rows, network_->input().size());
     layers::Batch<T> batch = network_->batch(inputs.data(), rows);
     batch.new_statistics = network_->changing().statistics.data();

@@ -79,10 +79,24 @@ inline void check_optimiser(const Optimiser& optimiser) {
       optimiser);
 }
 
-/// One step along `gradient` times `gradient_scale`, at the learning rate times `rate_factor`.
+/// The Euclidean length, also where its square overflows. It is finite only if every entry is.
 template <KernelScalar T>
-void optimise(const Optimiser& optimiser, OptimiserState<T>& state, Vector<T>& parameters,
-              const Vector<T>& gradient, double rate_factor = 1, double gradient_scale = 1) {
+double gradient_norm(const Vector<T>& gradient) {
+  const double quick = gradient.norm();
+  return std::isinf(quick) ? gradient.blueNorm() : quick;
+}
+
+/// Whether a gradient of this length leaves Adam's mean square, and the weights, finite.
+template <KernelScalar T>
+bool is_usable_norm(double norm) {
+  return norm < std::sqrt(std::numeric_limits<T>::max()) / 2;
+}
+
+/// `optimise`, for a gradient that has been checked.
+template <KernelScalar T>
+void apply_gradient(const Optimiser& optimiser, OptimiserState<T>& state, Vector<T>& parameters,
+                    const Vector<T>& gradient, double rate_factor, double gradient_scale) {
+  detail::check_finite("optimise", "rate_factor", rate_factor);
   using P = simd::Pack<T>;
   using simd::load, simd::store, simd::mul_add;
   const Index size = parameters.size(), threads = simd::available_threads();
@@ -132,6 +146,19 @@ void optimise(const Optimiser& optimiser, OptimiserState<T>& state, Vector<T>& p
     store(first + i, velocity, left);
     store(weights + i, w - rate * (nesterov ? mul_add(velocity, momentum, g) : velocity), left);
   });
+}
+
+/// One step along `gradient` times `gradient_scale`, at the learning rate times `rate_factor`.
+/// Throws `std::domain_error`, with nothing changed, for a gradient that is not finite.
+template <KernelScalar T>
+void optimise(const Optimiser& optimiser, OptimiserState<T>& state, Vector<T>& parameters,
+              const Vector<T>& gradient, double rate_factor = 1, double gradient_scale = 1) {
+  const double norm = gradient_norm(gradient) * std::abs(gradient_scale);
+  if (!is_usable_norm<T>(norm)) {
+    detail::bad_value("optimise", "the gradient's length is ", norm,
+                      "; expected one whose square is finite");
+  }
+  apply_gradient(optimiser, state, parameters, gradient, rate_factor, gradient_scale);
 }
 
 }  // namespace possibility::nn

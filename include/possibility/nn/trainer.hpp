@@ -58,7 +58,7 @@ struct TrainState {
 };
 
 /// Thrown when a run's numbers stop being finite. The network then holds its best weights, or
-/// without validation those of its last whole epoch.
+/// without validation those of its last whole epoch. After `Trainer::step` it is as it was.
 class Diverged : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
@@ -102,12 +102,15 @@ class Trainer {
 
   /// One update on one batch, for a loop of your own; it allocates nothing after the first.
   /// `loss(outputs, gradient)` writes the gradient in the outputs and returns the loss, as a number
-  /// or as anything with a `value`. A loss that is not finite is returned without an update.
+  /// or as anything with a `value`. A loss that is not finite is returned without an update, and
+  /// such a gradient throws `Diverged`. In neither case does the network change.
   template <class Loss>
   double step(Eigen::Map<const RowMatrix<T>> inputs, Loss&& loss, double rate_factor = 1) {
     layers::check_inputs("train", inputs.data(), inputs.rows(), inputs.cols(),
                          [](Index row) { return row; });
-    return update(inputs, loss, rate_factor);
+    const Step done = update(inputs, loss, rate_factor);
+    if (done.taken || !std::isfinite(done.loss)) return done.loss;
+    throw Diverged("train: " + done.failure() + "; the weights are unchanged");
   }
 
   template <class Loss>
@@ -168,16 +171,39 @@ class Trainer {
     }
   }
 
+  struct Step {
+    double loss = 0;
+    double norm = 0;  ///< of the gradient
+    bool taken = false;
+
+    [[nodiscard]] std::string failure() const {
+      return std::isfinite(loss) ? detail::concatenate("the gradient's length is ", norm)
+                                 : detail::concatenate("the loss is ", loss);
+    }
+  };
+
+  /// The forward pass moves batch norm's statistics, so a step that is not taken puts them back.
   template <class Loss>
-  double update(Outputs inputs, Loss&& loss, double rate_factor) {
+  Step update(Outputs inputs, Loss&& loss, double rate_factor) {
     const auto seed = derive_seed(derive_seed(options_.seed, 0), state_.optimiser.steps);
-    const double value = value_of(backpropagate_(inputs, loss, seed));
-    if (!std::isfinite(value)) return value;
-    const double norm = options_.clip_norm > 0 ? backpropagate_.gradient().norm() : 0;
-    const double scale = norm > options_.clip_norm ? options_.clip_norm / (norm + 1e-6) : 1;
-    optimise(options_.optimiser, state_.optimiser, network_->changing().parameters,
-             backpropagate_.gradient(), rate_factor, scale);
-    return value;
+    statistics_ = network_->weights().statistics;
+    Step done;
+    try {
+      done.loss = value_of(backpropagate_(inputs, loss, seed));
+      done.norm = gradient_norm(backpropagate_.gradient());
+      const bool clips = options_.clip_norm > 0 && done.norm > options_.clip_norm;
+      const double scale = clips ? options_.clip_norm / (done.norm + 1e-6) : 1;
+      done.taken = std::isfinite(done.loss) && is_usable_norm<T>(done.norm * scale);
+      if (done.taken) {
+        apply_gradient(options_.optimiser, state_.optimiser, network_->changing().parameters,
+                       backpropagate_.gradient(), rate_factor, scale);
+      }
+    } catch (...) {
+      network_->changing().statistics = statistics_;
+      throw;
+    }
+    if (!done.taken) network_->changing().statistics = statistics_;
+    return done;
   }
 
   void run(const Task& task, const Callbacks<T>& callbacks) {
@@ -214,7 +240,11 @@ class Trainer {
 
   double run_epoch(const Task& task, const Callbacks<T>& callbacks) {
     const Index epoch = std::ssize(state_.history), width = network_->input().size();
-    const Index batches = simd::divide_up(task.rows, options_.batch_size),
+    // A last batch that is too short to learn from is left out; its row differs in each epoch.
+    const Index last = task.rows % options_.batch_size;
+    const Index used =
+        task.rows - (last < task.rows && last < network_->graph_->least_rows ? last : 0);
+    const Index batches = simd::divide_up(used, options_.batch_size),
                 steps = batches * options_.epochs;
     const std::vector<Index> order =
         shuffled(task.rows, derive_seed(derive_seed(options_.seed, 1), epoch));
@@ -226,7 +256,7 @@ class Trainer {
     double total = 0;
     for (Index batch = 0; batch < batches; ++batch) {
       const Index first = batch * options_.batch_size,
-                  count = std::min(options_.batch_size, task.rows - first);
+                  count = std::min(options_.batch_size, used - first);
       const std::span rows(order.data() + first, count);
       T* inputs = inputs_.reserve((random ? 2 : 1) * count * width);
       T* originals = random ? inputs + count * width : inputs;
@@ -236,18 +266,18 @@ class Trainer {
                 *random);
       }
       const Index done = epoch * batches + batch;
-      const double value = update(
+      const Step outcome = update(
           Outputs(inputs, count, width),
           [&](const Outputs& outputs, Slopes& gradient) {
             return checked_loss(task, rows, outputs, gradient);
           },
           decay * schedule_factor(options_.schedule, done, steps));
-      if (!std::isfinite(value)) diverge(detail::concatenate("the loss is ", value));
-      total += value * static_cast<double>(count);
+      if (!outcome.taken) diverge(outcome.failure());
+      total += outcome.loss * static_cast<double>(count);
       if (callbacks.on_step)
         callbacks.on_step({epoch, done + 1, steps, total / static_cast<double>(first + count)});
     }
-    return total / static_cast<double>(task.rows);
+    return total / static_cast<double>(used);
   }
 
   /// A loss refuses either a target or the outputs. A target is at fault if it is still refused
@@ -285,6 +315,7 @@ class Trainer {
   TrainState<T> state_;
   Backpropagation<T> backpropagate_;
   layers::Buffer<T> inputs_;
+  Vector<T> statistics_;  ///< as they were before this step
   bool finished_ = false;
 };
 

@@ -20,6 +20,9 @@ class BatchNorm final : public Layer<T> {
         tracked_(tracked),
         rectify_(rectify) {}
 
+  /// A lone value is its own mean, and would normalise to 0 whatever it is.
+  [[nodiscard]] Index least_rows() const override { return pixels_ == 1 ? 2 : 1; }
+
   void forward(const Pass<T>& pass, const T* input, T* output) const override {
     T* mean = pass.memory.saved.reserve(3 * channels_);
     T* variance = mean + channels_;
@@ -98,8 +101,7 @@ class BatchNorm final : public Layer<T> {
       const T offset = sums[c] / n;
       mean[c] += offset;
       variance[c] = std::max(sums[channels_ + c] / n - offset * offset, T(0));
-      // One value says nothing of the variance, and an overflow must not outlast its step.
-      if (count == 1 || !std::isfinite(variance[c])) continue;
+      if (!std::isfinite(variance[c])) continue;  // An overflow must not outlast its step.
       T& running_mean = pass.new_statistics[tracked_.weight + c];
       T& running_variance = pass.new_statistics[tracked_.bias + c];
       running_mean += momentum * (mean[c] - running_mean);

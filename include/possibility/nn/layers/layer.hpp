@@ -77,6 +77,9 @@ class Layer {
  public:
   virtual ~Layer() = default;
 
+  /// The fewest rows in a batch that it can learn from.
+  [[nodiscard]] virtual Index least_rows() const { return 1; }
+
   virtual void forward(const Pass<T>& pass, const T* input, T* output) const = 0;
 
   /// Writes the gradients in the layer's parameters and, unless `input_gradient` is null, in its
