@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.21)
-project(possibility VERSION 0.3.0 LANGUAGES CXX
+project(possibility VERSION 0.4.0 LANGUAGES CXX
   DESCRIPTION "Possibility theory and single-pass predictive uncertainty")
 
 option(POSSIBILITY_USE_OPENMP "Use several cores where OpenMP is found" ON)

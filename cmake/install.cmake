@@ -4,8 +4,9 @@ include(CMakePackageConfigHelpers)
 set(package_dir "${CMAKE_INSTALL_DATADIR}/cmake/possibility")
 configure_package_config_file(cmake/possibility-config.cmake.in possibility-config.cmake
   INSTALL_DESTINATION "${package_dir}" PATH_VARS CMAKE_INSTALL_INCLUDEDIR)
+# Before version 1, a minor release may break the one before it.
 write_basic_package_version_file(possibility-config-version.cmake
-  COMPATIBILITY SameMajorVersion ARCH_INDEPENDENT)
+  COMPATIBILITY SameMinorVersion ARCH_INDEPENDENT)
 
 install(DIRECTORY include/possibility TYPE INCLUDE COMPONENT library)
 install(FILES cmake/possibility-targets.cmake

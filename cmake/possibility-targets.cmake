@@ -2,25 +2,38 @@
 #   possibility::possibility  Eigen, xsimd and, where it is found, OpenMP
 #   possibility::io           adds zlib and nlohmann-json, for the headers in io/
 #   possibility::special      adds Boost.Math's headers, for cuts, quantiles and searches
-# A component exists when its dependencies are found. Sets possibility_NOT_FOUND_MESSAGE when the
-# core's are missing. Eigen and xsimd are found unversioned, as each accepts only its own major.
-function(possibility_define_targets include_dir)
-  find_package(Eigen3 QUIET NO_MODULE)
-  find_package(xsimd QUIET)
-  if(NOT Eigen3_FOUND OR Eigen3_VERSION VERSION_LESS 3.4 OR NOT xsimd_FOUND OR xsimd_VERSION VERSION_LESS 8.1)
-    set(possibility_NOT_FOUND_MESSAGE
-      "possibility needs Eigen 3.4 and xsimd 8.1 or later (Debian: libeigen3-dev libxsimd-dev); found Eigen '${Eigen3_VERSION}' and xsimd '${xsimd_VERSION}'"
-      PARENT_SCOPE)
-    return()
+# A component exists when its dependencies are found, or the parent project has defined them. Sets
+# possibility_NOT_FOUND_MESSAGE when the core's are missing.
+macro(possibility_find target)
+  if(NOT TARGET ${target})
+    find_package(${ARGN} QUIET)
   endif()
+endmacro()
+
+function(possibility_define_targets include_dir)
   if(TARGET possibility::possibility)
     return()
   endif()
+  # Unversioned, as each accepts only its own major version. The headers check the versions.
+  possibility_find(Eigen3::Eigen Eigen3 NO_MODULE)
+  possibility_find(xsimd xsimd)
+  foreach(dependency Eigen3::Eigen xsimd)
+    if(NOT TARGET ${dependency})
+      set(possibility_NOT_FOUND_MESSAGE
+        "possibility needs Eigen 3.4 and xsimd 8.1 or later (Debian: libeigen3-dev libxsimd-dev), and did not find ${dependency}"
+        PARENT_SCOPE)
+      return()
+    endif()
+  endforeach()
 
   # Only xsimd's headers: Debian's xsimd target also names a library, xtl, that it does not define.
   add_library(possibility_xsimd INTERFACE IMPORTED GLOBAL)
   get_target_property(xsimd_headers xsimd INTERFACE_INCLUDE_DIRECTORIES)
-  target_include_directories(possibility_xsimd INTERFACE ${xsimd_headers})
+  if(xsimd_headers)
+    target_include_directories(possibility_xsimd INTERFACE ${xsimd_headers})
+  else()
+    target_link_libraries(possibility_xsimd INTERFACE xsimd)
+  endif()
 
   add_library(possibility::possibility INTERFACE IMPORTED GLOBAL)
   target_include_directories(possibility::possibility INTERFACE "${include_dir}")
@@ -33,10 +46,10 @@ function(possibility_define_targets include_dir)
     endif()
   endif()
 
-  find_package(ZLIB QUIET)
-  find_package(nlohmann_json QUIET)
+  possibility_find(ZLIB::ZLIB ZLIB)
+  possibility_find(nlohmann_json::nlohmann_json nlohmann_json)
   possibility_define_component(io ZLIB::ZLIB nlohmann_json::nlohmann_json)
-  find_package(Boost 1.74 QUIET CONFIG)
+  possibility_find(Boost::headers Boost 1.74 CONFIG)
   possibility_define_component(special Boost::headers)
 endfunction()
 
