@@ -7,4 +7,5 @@ int main() {
   auto loss = possibility::dappr_loss(logits, Eigen::Vector2i{0, 1}, gradient, {.lambda = 2e-3});
   auto scores = possibility::dappr_scores(logits);
   std::cout << "loss " << loss.value << ", epistemic " << scores.epistemic.transpose() << '\n';
+  return scores.epistemic[0] < 0.3 && scores.epistemic[1] > 0.9 ? 0 : 1;
 }

@@ -93,7 +93,13 @@ struct Detection {
   }
 
   [[nodiscard]] double aupr() const { return 100 * ps::average_precision(score, is_known); }
-  [[nodiscard]] double fpr_at_95() const { return 100 * ps::fpr_at_tpr(score, is_known); }
+  /// OpenOOD's measure, for which the unknown images are the positives.
+  [[nodiscard]] double fpr_at_95() const {
+    return 100 * ps::fpr_at_tpr(-score, is_known.array() == 0);
+  }
+  [[nodiscard]] double fpr_at_95_known_positive() const {
+    return 100 * ps::fpr_at_tpr(score, is_known);
+  }
 };
 
 inline double ood_aupr(const Eigen::VectorXf& known, const Eigen::VectorXf& unknown) {

@@ -102,10 +102,11 @@ class Fitter {
 };
 
 void run(const Options& options) {
-  check_apart(options.out, {options.file});
-  check_apart(options.report, {options.file, options.out});
+  check_apart({options.file}, {options.out, options.report});
   // A path that cannot be written is found before the work is done.
   for (const std::string& path : {options.out, options.report}) {
+    if (path == "-")
+      throw Error(path, "standard output is for the summary; expected a file's name");
     if (!path.empty()) (void)possibility::io::AtomicFile(path);
   }
   Input input(options.file);

@@ -1,8 +1,25 @@
 #include "commands.hpp"
 
+#include <fcntl.h>
+#include <unistd.h>
+
 #include <iostream>
 
+namespace {
+
+/// The next file to be opened would take the place of a standard stream that is closed, and get its
+/// notes. Each is opened the wrong way round instead, so that using it still fails.
+void hold_closed_streams() {
+  for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+    if (fcntl(stream, F_GETFD) == -1)
+      open("/dev/null", stream == STDIN_FILENO ? O_WRONLY : O_RDONLY);
+  }
+}
+
+}  // namespace
+
 int main(int argc, char** argv) {
+  hold_closed_streams();
   CLI::App program("Possibility theory and single-pass predictive uncertainty.", "possibility");
   program.set_version_flag("--version", POSSIBILITY_VERSION);
   program.option_defaults()->always_capture_default();

@@ -10,9 +10,7 @@ namespace cli::table::predict {
 struct Options {
   std::string model;
   std::string file;
-  std::string out;
-  std::vector<std::string> keep;
-  bool probabilities = false;
+  ResultOptions results;
   ReadOptions reading;
 };
 
@@ -68,7 +66,7 @@ void write_answers(const Schema& schema, const Options& options, const Block& bl
     } else {
       csv.text(answer.abstain ? "unlike the training rows" : "");
     }
-    for (Index k = 0; options.probabilities && k < answers.probabilities.cols(); ++k) {
+    for (Index k = 0; options.results.probabilities && k < answers.probabilities.cols(); ++k) {
       csv.number(answers.probabilities(i, k));
     }
     csv.end_row();
@@ -77,10 +75,10 @@ void write_answers(const Schema& schema, const Options& options, const Block& bl
 }
 
 void run(Options options) {
-  check_apart(options.out, {options.model, options.file});
+  check_apart({options.model, options.file}, {options.results.file()});
   const possibility::StoredModel stored = possibility::load_model(options.model);
   const Schema schema = load_schema(options.model, stored);
-  if (options.probabilities && !schema.classifies()) {
+  if (options.results.probabilities && !schema.classifies()) {
     throw Error("--probabilities", "this model predicts a number, and has no classes");
   }
   ReadOptions& reading = options.reading;
@@ -91,15 +89,15 @@ void run(Options options) {
   Reader reader(input.stream(), input.name(), reading, expected_header(schema), std::cerr);
   const Positions positions = match_columns(schema, reader);
   ValueParser parser = parser_for(schema, reader, positions);
-  const Encoder encoder(schema, positions, reading.missing);
+  const Encoder encoder(schema, positions);
   Predictor predictor(schema, stored.model);
-  Results results(options.out);
-  results.keep(reader, options.keep);
-  results.header(header(schema, options.probabilities));
+  Results results(options.results);
+  results.keep(reader);
+  results.header(header(schema, options.results.probabilities));
 
   const std::size_t step = std::min<std::size_t>(4096, (1 << 21) / schema.inputs());
   std::size_t rows = 0, abstained = 0;
-  for (Block block; !(block = parser.parse(reader.block(step))).rows.empty();) {
+  for (Block block; !(block = parser.parse_leniently(reader.block(step))).rows.empty();) {
     const Answers answers = predictor.answer(encode_rows(encoder, block, all_rows(block)));
     write_answers(schema, options, block, answers, results);
     rows += answers.rows.size();
@@ -123,7 +121,7 @@ void cli::add_predict(CLI::App& program) {
   command.add_option("table", options->file, "A CSV file, or - for standard input")
       ->type_name("FILE")
       ->required();
-  table::add_result_flags(command, options->out, options->keep, options->probabilities);
+  table::add_result_flags(command, options->results);
   table::add_table_flags(command, options->reading);
   command.footer(
       "Examples:\n"

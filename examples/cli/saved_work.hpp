@@ -3,6 +3,7 @@
 #include <possibility/io/file.hpp>
 
 #include <nlohmann/json.hpp>
+#include <sys/file.h>
 
 #include <fstream>
 #include <optional>
@@ -14,10 +15,14 @@ using Json = nlohmann::ordered_json;
 /// The folder in which an experiment keeps its checkpoints and finished runs until it is done.
 class SavedWork {
  public:
-  /// Refuses a folder that holds work done with other settings.
+  /// Refuses a folder that another run is using, or that holds work done with other settings.
   SavedWork(std::filesystem::path folder, const Json& settings) : folder_(std::move(folder)) {
     std::filesystem::create_directories(folder_);
-    const bool has_work = std::distance(std::filesystem::directory_iterator(folder_), {}) > 1;
+    lock();
+    const auto is_work = [](const std::filesystem::directory_entry& entry) {
+      return entry.path().filename() != "lock" && entry.path().filename() != "settings.json";
+    };
+    const bool has_work = std::any_of(std::filesystem::directory_iterator(folder_), {}, is_work);
     const Json before = has_work ? load("settings").value_or(Json::object()) : settings;
     for (const auto& item : settings.items()) {
       const Json old = before.is_object() ? before.value(item.key(), Json()) : Json();
@@ -47,10 +52,33 @@ class SavedWork {
     possibility::io::write_file(folder_ / (name + ".json"), value.dump());
   }
 
-  void discard() const { std::filesystem::remove_all(folder_); }
+  /// The lock goes last, so that no other run starts among the remains.
+  void discard() {
+    for (const auto& entry : std::filesystem::directory_iterator(folder_)) {
+      if (entry.path().filename() != "lock") remove_all(entry.path());
+    }
+    remove(folder_ / "lock");
+    lock_.reset();
+    std::error_code taken_again;
+    remove(folder_, taken_again);
+  }
 
  private:
+  /// The system releases the lock when the process ends, however it ends. Where the file system has
+  /// no locks, the run goes ahead.
+  void lock() {
+    const std::filesystem::path path = folder_ / "lock";
+    lock_.reset(std::fopen(path.c_str(), "a"));
+    if (!lock_) throw possibility::io::FileError::from_errno(path);
+    const bool held = flock(fileno(lock_.get()), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+    if (held || !exists(path)) {
+      throw possibility::io::FileError(
+          folder_, "another run is using it. Wait for that run, or choose another --out");
+    }
+  }
+
   std::filesystem::path folder_;
+  std::unique_ptr<std::FILE, int (*)(std::FILE*)> lock_{nullptr, std::fclose};
 };
 
 }  // namespace cli

@@ -13,9 +13,7 @@ using Logits = possibility::RowMatrix<double>;
 
 struct Options {
   std::string file;
-  std::string out;
-  std::vector<std::string> keep;
-  bool probabilities = false;
+  ResultOptions results;
   ReadOptions reading;
 };
 
@@ -31,7 +29,7 @@ class Scorer {
     std::vector<std::string> header{"prediction", "probability", "aleatoric", "epistemic",
                                     "entropy"};
     if (!names_.empty()) header.insert(header.begin() + 1, "class");
-    for (Index k = 0; options.probabilities && k < classes; ++k) {
+    for (Index k = 0; options.results.probabilities && k < classes; ++k) {
       header.push_back("probability_" + (names_.empty() ? std::to_string(k) : names_[k]));
     }
     results.header(header);
@@ -48,7 +46,7 @@ class Scorer {
       if (!names_.empty()) csv.text(names_[best]);
       csv.number(scores.probabilities(i, best), digits).number(scores.aleatoric[i], digits);
       csv.number(scores.epistemic[i], digits).number(scores.entropy[i], digits);
-      for (Index k = 0; options_.probabilities && k < logits.cols(); ++k) {
+      for (Index k = 0; options_.results.probabilities && k < logits.cols(); ++k) {
         csv.number(scores.probabilities(i, k), digits);
       }
       csv.end_row();
@@ -74,23 +72,24 @@ class Scorer {
   bool checked_ = false;
 };
 
-/// A column of whole numbers from 0 that is named as an identifier, or that varies among columns of
-/// fractions. Rounded logits are often whole too, so that takes ten rows.
+/// A column of whole numbers that is named as a code or as the true class, or that varies from 0 up
+/// among columns of fractions. Rounded logits are often whole too, so that takes ten rows.
 std::optional<Index> column_of_codes(const Logits& rows, const std::vector<std::string>& names) {
   const auto z = rows.array();
   const Eigen::ArrayXd whole = (z == z.floor()).cast<double>().colwise().mean().transpose();
   const auto others = static_cast<double>((whole < 1).count());
   const bool fractions = rows.rows() >= 10 && (whole < 1).select(whole, 0).sum() < 0.2 * others;
   for (Index k = 0; k < rows.cols(); ++k) {
-    if (whole[k] < 1 || z.col(k).minCoeff() < 0) continue;
-    if (!names.empty() && names_an_identifier(names[k])) return k;
-    if (fractions && (z.col(k) != z(0, k)).any()) return k;
+    if (whole[k] < 1) continue;
+    const std::string name = names.empty() ? "" : names[k];
+    if (names_a_code(name) || is_among(name_key(name), {"label", "target"})) return k;
+    if (fractions && z.col(k).minCoeff() >= 0 && (z.col(k) != z(0, k)).any()) return k;
   }
   return {};
 }
 
 void score_array(const Options& options, Results& results) {
-  if (!options.keep.empty()) throw Error("--keep", "a .npy file has no columns to copy");
+  if (!options.results.keep.empty()) throw Error("--keep", "a .npy file has no columns to copy");
   const possibility::io::RealArray array = possibility::io::read_real_npy(options.file);
   if (array.shape.size() != 2) {
     throw Error(options.file, "it has ", counted(array.shape.size(), "dimension"),
@@ -113,12 +112,13 @@ void score_array(const Options& options, Results& results) {
 /// the first row's last value.
 void score_text(const Options& options, Results& results) {
   Input input(options.file);
-  Expected expected{.names = split_at_commas(boost::join(options.keep, ",")),
+  Expected expected{.names = split_at_commas(boost::join(options.results.keep, ",")),
                     .header_optional = true};
   std::erase(expected.names, "");
-  expected.names.insert(expected.names.end(), options.keep.begin(), options.keep.end());
+  expected.names.insert(expected.names.end(), options.results.keep.begin(),
+                        options.results.keep.end());
   Reader reader(input.stream(), input.name(), options.reading, expected, std::cerr);
-  const std::vector<std::size_t>& kept = results.keep(reader, options.keep);
+  const std::vector<std::size_t>& kept = results.keep(reader);
   std::vector<Quantity> columns;
   std::vector<std::string> names;
   for (std::size_t k = 0; k < reader.extent(); ++k) {
@@ -127,10 +127,6 @@ void score_text(const Options& options, Results& results) {
     if (name.empty()) {
       reader.note(join("skipped column ", k + 1, ", which has no name"));
       continue;
-    }
-    if (is_among(name_key(name), {"id", "index", "label", "target"})) {
-      throw Error(input.name(), "its column '", printable(name),
-                  "' may not hold logits; set it aside with --keep, or rename it");
     }
     columns.push_back({.position = reader.require(name), .required = true, .logit = true});
     if (reader.has_header()) names.push_back(name);
@@ -167,8 +163,8 @@ bool is_array(const std::string& file) {
 }
 
 void run(const Options& options) {
-  check_apart(options.out, {options.file});
-  Results results(options.out);
+  check_apart({options.file}, {options.results.file()});
+  Results results(options.results);
   (is_array(options.file) ? score_array : score_text)(options, results);
   results.finish();
 }
@@ -180,11 +176,12 @@ void cli::add_score(CLI::App& program) {
   CLI::App& command =
       *program.add_subcommand("score", "DAPPr's prediction and uncertainties for rows of logits");
   command
-      .add_option("logits", options->file,
-                  "A row for each sample: .npy of float32 or float64, or CSV; - for standard input")
+      .add_option(
+          "logits", options->file,
+          "A row for each sample: .npy of floating-point numbers, or CSV; - for standard input")
       ->type_name("FILE")
       ->required();
-  table::add_result_flags(command, options->out, options->keep, options->probabilities);
+  table::add_result_flags(command, options->results);
   table::add_file_flags(command, options->reading);
   command.footer(
       "Examples:\n"

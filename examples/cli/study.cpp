@@ -54,6 +54,7 @@ class Runner {
     std::map<std::string, std::optional<Json>> finished;
     for_each_run([&](const Arm& arm, int /*seed*/, const std::string& name) {
       finished[name] = saved.load(name);
+      if (finished[name]) upgrade(*finished[name]);
       total_ += finished[name] ? 0 : samples(arm);
     });
     std::cerr << "Expected time: " << duration_text(total_ * seconds_per_sample())
@@ -79,6 +80,16 @@ class Runner {
       for (int seed = 0; seed < study_.options.seeds; ++seed)
         visit(arms_[i], seed, report::join(i, '-', seed));
     }
+  }
+
+  /// In a run that release 0.3.0 saved, `fpr_at_95` took known images as the positives.
+  static void upgrade(Json& run) {
+    if (!run.contains(Json::json_pointer("/figures/decisions/fpr_at_95"))) return;
+    Json& decisions = run["figures"]["decisions"];
+    if (decisions.contains("fpr_at_95_known_positive")) return;
+    const Json rates = decisions["fpr_at_95"];
+    decisions.erase("fpr_at_95");
+    decisions["fpr_at_95_known_positive"] = rates;
   }
 
   static Index epochs(const Arm& arm) { return arm.recipe.training.epochs; }
@@ -226,7 +237,7 @@ void run_study(const Experiment& experiment, const StudyOptions& options) {
   Runner runner(experiment, options);
   Findings findings(experiment.name, experiment.title, options.destination);
   const Json settings = runner.settings();
-  const SavedWork saved(
+  SavedWork saved(
       std::filesystem::path(options.destination.out) / (experiment.name + ".unfinished"), settings);
   const Json results = runner.run(saved), published = experiment.published(runner.study());
   Json figures = results[0]["runs"][0]["figures"];
@@ -244,8 +255,10 @@ void run_study(const Experiment& experiment, const StudyOptions& options) {
   if (!decisions.is_null()) {
     findings.table(
         "Decisions",
-        "Lower is better. The calibration error, the area under risk against coverage, and the "
-        "share of unknown images that pass where 95% of known ones do, are in percent.",
+        "Lower is better, and all but nll and brier are in percent. As in OpenOOD, fpr_at_95 takes "
+        "unknown images as the positives: it is the share of known ones that are flagged where 95% "
+        "of unknown ones are. With known images as the positives, it is the share of unknown ones "
+        "that pass where 95% of known ones do.",
         tabulate(results, Json::array(), {{"decisions", decisions}}, 3));
   }
   std::vector<report::Plot> plots = experiment.plots(results);

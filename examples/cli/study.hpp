@@ -103,6 +103,7 @@ class Study {
       const Detection detection(known.epistemic, trial.classifier.scores(set).epistemic);
       figures["ood_aupr"][name] = detection.aupr();
       decisions["fpr_at_95"][name] = detection.fpr_at_95();
+      decisions["fpr_at_95_known_positive"][name] = detection.fpr_at_95_known_positive();
     }
     figures["decisions"] = decisions;
     return figures;

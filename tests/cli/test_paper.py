@@ -2,8 +2,10 @@
 
 import gzip
 import json
+import math
 import os
 import random
+import signal
 import struct
 import subprocess
 
@@ -20,6 +22,25 @@ def write_cifar(path, labels, hundred=False):
     path.parent.mkdir(exist_ok=True)
     pixels = random.Random(1).randbytes
     path.write_bytes(b"".join(bytes([0] * hundred + [y]) + pixels(3072) for y in labels))
+
+
+def untrained_losses():
+    """Each method's formula for ten logits of 0, with the weights of the first epoch."""
+    alpha = 1 + math.log(2)
+    total = 10 * alpha
+    divergence = total * math.log(total) - (total - 1) * math.log(total - 1)
+    divergence -= alpha * math.log(alpha) - (alpha - 1) * math.log(alpha - 1)
+    squares = 0.9**2 + 9 * 0.1**2
+    edl = squares + 0.9 / (total + 1)
+    each, whole = (sum((x + n) ** -2 for n in range(100_000)) for x in (alpha, total))  # trigamma
+    log_information = 10 * math.log(each) + math.log(1 - 10 * whole / each)
+    return {
+        **dict.fromkeys(["cross-entropy", "mc-dropout", "ensemble"], math.log(10)),
+        **dict.fromkeys(["dappr", "dappr-ensemble"], divergence),
+        "edl": edl,
+        "i-edl": each * edl - 0.005 * log_information,
+        "r-edl": squares,
+    }
 
 
 def without_times(results):
@@ -50,6 +71,34 @@ class Paper(test_program.InFolder):
                 self.assertEqual(result["accuracy"], 100)
                 members = len(result["runs"][0]["curves"])
                 self.assertEqual(members, 2 if "ensemble" in result["method"] else 1)
+        # Smoothed labels cannot be fitted better than their own entropy.
+        last = {r["method"]: r["runs"][0]["curves"][0]["loss"][-1] for r in report["results"]}
+        entropy = -0.91 * math.log(0.91) - 9 * 0.01 * math.log(0.01)
+        self.assertTrue(entropy < last["projected"] < entropy + 0.1, last)
+        self.assertLess(last["cross-entropy"], 0.1)
+
+    def test_every_method_trains_with_its_own_loss(self):
+        # One batch, so that the first epoch's loss is the untrained network's. Its logits are near
+        # 0, and with every class present their errors cancel.
+        write_idx(self.folder / "mnist/train-images-idx3-ubyte.gz", (70, 28, 28), bytes(70 * 784))
+        write_idx(self.folder / "mnist/train-labels-idx1-ubyte", (70,), [*range(10)] * 7)
+        expected = untrained_losses()
+        report = self.reproduce("mnist", "--method", ",".join(expected), "--members", 2, epochs=1)
+        for result, loss in zip(report["results"], expected.values(), strict=True):
+            with self.subTest(result["method"]):
+                for curve in result["runs"][0]["curves"]:
+                    self.assertAlmostEqual(curve["loss"][0], loss, delta=0.01 * loss)
+
+    def test_the_false_positive_rate_is_openoods(self):
+        # Of 400 unknown images, 380 are blank and 20 are the known ones. Flagging 95% of them costs
+        # no known image; passing 95% of the known ones lets 19 through.
+        clean = gzip.decompress((self.folder / "mnist/t10k-images-idx3-ubyte.gz").read_bytes())[16:]
+        write_npy(self.folder / "mixed.npy", (400, 28, 28), clean + bytes(19 * len(clean)))
+        flags = ["--method", "projected", "--ood", f"mixed={self.folder}/mixed.npy"]
+        decisions = self.reproduce("mnist", *flags, epochs=10)["results"][0]["decisions"]
+        self.assertEqual(decisions["fpr_at_95"]["mixed"], 0)
+        self.assertAlmostEqual(decisions["fpr_at_95_known_positive"]["mixed"], 100 * 19 / 400)
+        self.assertIn("OpenOOD", (self.out / "mnist.html").read_text())
 
     def test_projected_evidence_has_its_own_epochs_and_rejects_blank_images(self):
         write_npy(self.folder / "blank.npy", (3, 28, 28), bytes(3 * 784))
@@ -75,7 +124,11 @@ class Paper(test_program.InFolder):
         command = [os.environ["POSSIBILITY"], *map(str, [*flags, 30])]
         with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
             next(line for line in process.stderr if b"seed 1: epoch 2/" in line)
-            process.kill()
+            process.send_signal(signal.SIGSTOP)
+            try:
+                self.assertIn("another run is using it", run(*flags, 30, status=1).stderr)
+            finally:
+                process.kill()
         self.assertIn("epochs = 30, and this run has 31", run(*flags, 31, status=1).stderr)
         done = run(*flags, 30)
         self.assertNotIn("seed 0:", done.stderr)

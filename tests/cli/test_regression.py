@@ -33,10 +33,14 @@ class Gap(Reports):
             len({row["rmse_data"] for row in results}), 9
         )  # Projection leaves the mean.
         self.assertGreater(results[0]["half_width_gap"], results[1]["half_width_gap"])
-        for row in results:
-            ratio = row["epistemic_variance_gap"] / row["epistemic_variance_data"]
-            self.assertAlmostEqual(row["epistemic_gap_over_data"], ratio)
         self.check_report("gap", printed, plots=25)
+
+    def test_only_projection_doubts_the_gap(self):
+        flags = ["--method", "projected,unprojected", "--seeds", 1, "--epochs", 20, "--json"]
+        projected, plain = json.loads(run("reproduce", "gap", *flags).stdout)["results"]
+        self.assertGreater(projected["epistemic_gap_over_data"], 3)
+        self.assertLess(plain["epistemic_gap_over_data"], 3)
+        self.assertGreater(projected["abstained_gap"], 0.9)
 
     def test_the_cubic_is_doubted_beyond_its_data(self):
         flags = ["--method", "projected", "--seeds", 1, "--epochs", 20, "--json"]

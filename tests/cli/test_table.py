@@ -90,6 +90,24 @@ class Fit(Tables):
         self.assertLess(sum(a["abstain"] == "1" for a in answers), 100)
 
     @optimised_only
+    def test_default_flags_learn_both_tasks(self):
+        def rows(count, seed):
+            header, *body = houses(count, seed)
+            return [[*header, "dear"], *([*row, "yes" if row[5] > 160 else "no"] for row in body)]
+
+        self.model, table = self.folder / "model", self.write("table.csv", rows(400, 0))
+        new = rows(1000, 1)
+        run("fit", table, "--target", "price", "--ignore", "dear", "--out", self.model)
+        answers = parsed(self.predict(new, "--keep", "price").stdout)
+        squares = [(float(a["prediction"]) - float(a["price"])) ** 2 for a in answers]
+        self.assertLess(math.sqrt(sum(squares) / 1000), 7)  # The noise alone is 5.
+        inside = [float(a["lower"]) <= float(a["price"]) <= float(a["upper"]) for a in answers]
+        self.assertTrue(900 < sum(inside) < 995, sum(inside))
+        run("fit", table, "--target", "dear", "--ignore", "price", "--out", self.model)
+        answers = parsed(self.predict(new, "--keep", "dear").stdout)
+        self.assertGreater(sum(a["prediction"] == a["dear"] for a in answers), 930)
+
+    @optimised_only
     def test_quality_is_measured_on_unseen_rows(self):
         rng = random.Random(2)
         noise = [[*(rng.random() for _ in range(20)), rng.choice("ab")] for _ in range(200)]
@@ -256,12 +274,45 @@ class StoredModel(Tables):
 
     def test_a_failure_leaves_the_old_output(self):
         out = self.write("out.csv", "old")
-        table = self.HEADER + "500,Oslo,2024-03-14,30\nbig,Oslo,2024-03-14,30\n"
-        done = self.predict(table, "--out", out, status=1)
-        self.assertIn("new.csv: line 3, column 1 (area): 'big' is not a finite number", done.stderr)
+        done = self.predict(self.HEADER + "500,Oslo,2024-03-14,30\n500\n", "--out", out, status=1)
+        self.assertIn("new.csv: line 3: there are 1 cells; expected 4", done.stderr)
         self.assertEqual(out.read_text(), "old")
-        self.predict(table, "--out", out, "--missing", "big")
-        self.assertEqual(len(parsed(out.read_text())), 2)
+
+    def test_a_bad_cell_costs_only_its_own_row(self):
+        rows = houses(20)
+        clean = parsed(self.predict(rows).stdout)
+        for column, cell, reason in (
+            (1, "big", "area: 'big' is not a finite number"),
+            (1, "1e999", "area: '1e999' is not a finite number"),
+            (1, "90 m2", "area: '90 m2' has the unit 'm2', but in training the column has no unit"),
+            (
+                1,
+                "90,5",
+                "area: '90,5' has a decimal comma, but line 3 was read with a decimal point",
+            ),
+            (3, "2024-02-30", "listed: '2024-02-30' is not a date such as 2024-01-31"),
+        ):
+            first = [*rows[1][:column], cell, *rows[1][column + 1 :]]
+            done = self.predict([rows[0], first, *rows[2:]])
+            bad, *others = parsed(done.stdout)
+            self.assertEqual((bad["abstain"], bad["reason"]), ("1", reason))
+            self.assertEqual(others, clean[1:])
+            self.assertIn(f"line 2, column {column + 1}", done.stderr)
+
+    def test_every_row_with_content_is_answered(self):
+        rows = [f"{name},500,Oslo,2024-03-14,30" for name in ("mean", "max", "min", "Total")]
+        answers = parsed(
+            self.predict("kind," + self.HEADER + "\n".join(rows), "--keep", "kind").stdout
+        )
+        self.assertEqual([a["kind"] for a in answers], ["mean", "max", "min", "Total"])
+
+    def test_a_program_can_have_the_exact_text(self):
+        table = "phone," + self.HEADER + "+44 20 7946 0958,500,Oslo,2024-03-14,30\n"
+        done = self.predict(table, "--keep", "phone")
+        self.assertEqual(parsed(done.stdout)[0]["phone"], "'+44 20 7946 0958")
+        self.assertIn("--exact-text", done.stderr)
+        done = self.predict(table, "--keep", "phone", "--exact-text")
+        self.assertEqual((parsed(done.stdout)[0]["phone"], done.stderr), ("+44 20 7946 0958", ""))
 
 
 class Score(Tables):
@@ -275,8 +326,10 @@ class Score(Tables):
 
     def test_an_identifier_is_not_taken_for_a_class(self):
         table = self.write("z.csv", [["ID", "cat", "dog"], [7, 1.5, 0.5]])
-        self.assertIn("'ID' may not hold logits", run("score", table, status=1).stderr)
+        self.assertIn("(ID): this column has only whole", run("score", table, status=1).stderr)
         self.assertEqual(parsed(run("score", table, "--keep", "id").stdout)[0]["class"], "cat")
+        table = self.write("z.csv", [["target", "clutter"], [1.5, 0.5]])
+        self.assertEqual(parsed(run("score", table).stdout)[0]["class"], "target")
         rng = random.Random(4)
         rows = [[rng.gauss(0, 1), rng.gauss(0, 1), i % 2] for i in range(10)]
         refusal = run("score", self.write("z.csv", [["cat", "dog", "truth"], *rows]), status=1)
@@ -307,7 +360,7 @@ class Score(Tables):
                 self.assertAlmostEqual(float(answer[name]), value, places=7)
         spaced = self.write("z.txt", as_csv(self.LOGITS, delimiter=" "))
         self.assertEqual(run("score", spaced, "--probabilities").stdout, printed)
-        for code in "fd":
+        for code in "efd":
             array = self.npy(code, self.LOGITS, (2, 3))
             self.assertEqual(run("score", array, "--probabilities").stdout, printed)
 

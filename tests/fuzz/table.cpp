@@ -20,11 +20,11 @@ bool encode_file(const Schema& schema, const std::string& file, const ReadOption
   Reader reader(bytes, "new", options, expected_header(schema), notes);
   const Positions positions = match_columns(schema, reader);
   ValueParser parser = parser_for(schema, reader, positions);
-  const Encoder encoder(schema, positions, options.missing);
+  const Encoder encoder(schema, positions);
   std::vector<double> inputs(schema.inputs());
   CsvWriter csv;
   bool finite = true;
-  for (Block block; !(block = parser.parse(reader.block(7))).rows.empty();) {
+  for (Block block; !(block = parser.parse_leniently(reader.block(7))).rows.empty();) {
     for (std::size_t i = 0; i < block.rows.size(); ++i) {
       const auto surprise = encoder.encode(block, i, inputs.data());
       csv.text(block.rows[i][0]).text(surprise ? surprise->text(schema) : "").end_row();

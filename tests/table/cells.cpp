@@ -42,14 +42,16 @@ TEST_CASE("a number has a reading for each decimal mark") {
            {"3 km/h", 3, 3, "km/h"},
            {"94 sq ft", 94, 94, "sq ft"},
            {"$ -", 0, 0, "$"},
+           {"1e-400", 0, 0, ""},
+           {"-2,5e-400", no, 0, ""},
        }) {
     CAPTURE(std::get<0>(row));
     const Readings cell = read_number(std::get<0>(row));
     CHECK(reads_as(cell, std::get<1>(row), std::get<2>(row)));
     CHECK(cell.unit == std::get<3>(row));
   }
-  for (const char* text : {"", "-", ".", "inf", "1e999", "1,2,3", "1 23", "1.234 567", "--1",
-                           "(-1)", "A1", "<5", "1-2", "0x10", "$5%", "1/2"}) {
+  for (const char* text : {"", "-", ".", "inf", "1e999", "+1e999", "1,2,3", "1 23", "1.234 567",
+                           "--1", "(-1)", "A1", "<5", "1-2", "0x10", "$5%", "1/2"}) {
     CAPTURE(text);
     CHECK_FALSE(read_number(text).valid());
   }
@@ -94,8 +96,10 @@ TEST_CASE("an ambiguous cell is settled by its column, its file, training or a f
   CHECK(number("a;b\n1.234;1\n", {}, Notation{';', decimal_comma}) == 1234);
   CHECK_ERROR(Error, "line 2, column 1 (a): '1.234' could have a decimal point or a decimal comma",
               number("a;b\n1.234;1\n", {}, Notation{',', decimal_point}));
-  CHECK_ERROR(Error, "line 3, column 1 (a): '2.5' has a decimal point, but line 2 was read with a",
-              number("a;b\n1,5;1\n2.5;1\n"));
+  CHECK_ERROR(Error, "line 4, column 1 (a): '2.5' has a decimal point, but line 2 was read with a",
+              number("a;b\n1,5;1\n3,5;1\n2.5;1\n"));
+  CHECK_ERROR(Error, "'1.234' has two readings, and its column uses both",
+              number("a;b\n1.234;1\n1,5;1\n2.5;1\n"));
   CHECK_ERROR(Error, "'5%' has the unit '%', but the column has no unit", number("a,b\n5%,1\n"));
 
   const std::string dates = "a,b\n01/02/2024,2024-01-01\n";
@@ -120,4 +124,22 @@ TEST_CASE("spellings of a category") {
   CHECK(category_key("-1.0") == category_key("-1"));
   CHECK(category_key("a") != category_key("A"));
   CHECK(category_key("1.1") != category_key("1.10"));
+}
+
+TEST_CASE("years of two digits fall in the century that their column shows") {
+  const auto years = [](int first, int last, const ReadOptions& options = {},
+                        const std::string& more = "") {
+    const auto row = [&](int i) { return join("06/15/", two_digits((first + i) % 100), ','); };
+    Opened file(generated("a,b", last - first + 1, row) + more, options);
+    const std::vector<double> days = first_column(file, true);
+    return date_text(days.front()).substr(0, 5) + date_text(days[last - first]).substr(0, 4);
+  };
+  CHECK(years(1940, 1999) == "1940-1999");
+  CHECK(years(1928, 2024) == "1928-2024");
+  CHECK(years(1995, 2005) == "1995-2005");
+  CHECK(years(2024, 2054) == "2024-2054");
+  CHECK(years(2024, 2024, {}, "12/31/9999,\n") == "2024-2024");
+  CHECK(years(1914, 1918, {}, "06/15/1919,\n") == "1914-1918");
+  CHECK(years(1914, 1918, {.first_year = 1900}) == "1914-1918");
+  CHECK_ERROR(Error, "do not show where a century begins; pass", years(1925, 2024));
 }

@@ -25,9 +25,10 @@ struct EncodedRow {
 EncodedRow encoded(const Schema& schema, const std::string& text, const ReadOptions& options = {}) {
   Opened file(text, options, expected_header(schema));
   const Positions positions = match_columns(schema, file.reader);
-  const Block block = parser_for(schema, file.reader, positions).parse(file.reader.block());
+  const Block block =
+      parser_for(schema, file.reader, positions).parse_leniently(file.reader.block());
   EncodedRow row{std::vector<double>(schema.inputs()), ""};
-  const auto surprise = Encoder(schema, positions, {}).encode(block, 0, row.inputs.data());
+  const auto surprise = Encoder(schema, positions).encode(block, 0, row.inputs.data());
   if (surprise) row.surprise = surprise->text(schema);
   return row;
 }
@@ -120,7 +121,11 @@ TEST_CASE("totals are known by their numbers") {
     CHECK(TrainingTable(file.reader, {"y"}).answers.size() == 20);
     CHECK(file.noted("line 22: skipped a row of totals"));
   }
-  CHECK(prepared(rows + "a;60;190\n").answers.size() == 21);
+  for (const char* real :
+       {"a;60;190\n", "Total;3;4,5\n", "sum;3;4,5\n", "a;3;200\n", ";57;200\nb;3;4,5\n"})
+    CHECK(prepared(rows + real).answers.size() == 21);
+  // One row holds most of each sum.
+  CHECK(prepared(rows + "a;900;700\nWorld;957;900\n").answers.size() == 21);
   const auto ones = [](int i) { return join(i < 12 ? 1 : 12, ',', i % 5 + 1, ',', i * 0.5); };
   CHECK(prepared(generated("n,x,y", 13, ones)).answers.size() == 13);
   const auto doubling = [](int i) { return join(i % 3, ',', 1 << i); };
@@ -168,10 +173,60 @@ TEST_CASE("a time of day is a point on the clock") {
     CHECK(inputs[0] == 0.75);
     CHECK(inputs[1] == -1);
   }
-  CHECK_ERROR(Error, "'2024-01-31' is not a time such as 14:30",
-              encoded(schema, "at\n2024-01-31\n"));
-  CHECK_ERROR(Error, "'18:00' is not a date",
-              encoded(learned(prepared(houses)), "city,area,store_id,sold\nOslo,12,1,18:00\n"));
+  CHECK(encoded(schema, "at\n2024-01-31\n").surprise ==
+        "at: '2024-01-31' is not a time such as 14:30");
+  CHECK(encoded(learned(prepared(houses)), "city,area,store_id,sold\nOslo,12,1,18:00\n").surprise ==
+        "sold: '18:00' is not a date such as 2024-01-31");
+}
+
+TEST_CASE("a model reads years of two digits as it did in training") {
+  const auto born = [](int i) { return join("06/15/", 40 + i, ',', i % 7 * 0.5); };
+  const Schema schema = learned(prepared(generated("born,y", 60, born)));
+  CHECK(date_text(encoded(schema, "born\n06/15/50\n").inputs[0]) == "1950-06-15");
+  CHECK(date_text(encoded(schema, "born\n06/15/01\n").inputs[0]) == "2001-06-15");
+}
+
+TEST_CASE("NA is missing among words, and a code among codes") {
+  using Names = Cells::value_type;
+  const auto classes = [](const Names& cells, const ReadOptions& options = {},
+                          const std::string& header = "x,y", const std::string& quote = "") {
+    const auto row = [&](int i) { return join(quote, i % 7, quote, ',', cells[i % cells.size()]); };
+    Opened file(generated(header, 60, row), options);
+    return TrainingTable(file.reader, {"y"}).outline.classes;
+  };
+  CHECK(classes({"NA", "EU", "APAC"}) == Names{"APAC", "EU", "NA"});
+  CHECK(classes({"NA", "EMEA", "N/A", "LATAM", "Other"}) == Names{"EMEA", "LATAM", "NA", "Other"});
+  CHECK(classes({"na", "eu"}) == Names{"eu", "na"});
+  for (const Names& words : {Names{"cat", "dog"}, {"FALSE", "TRUE"}, {"NO", "YES"}, {"F", "M"}})
+    CHECK(classes({words[0], words[1], "NA", "na", "-nan"}) == words);
+  CHECK(classes({"NA", "EU", "APAC"}, {.missing = {"NA"}}) == Names{"APAC", "EU"});
+  CHECK(classes({"null", "other"}, {.not_missing = {"null"}}) == Names{"null", "other"});
+
+  const std::string quoted = R"("x","y")";
+  CHECK(classes({R"("NA")", "cat"}) == Names{"cat", "NA"});
+  CHECK(classes({"NA", R"("EU")", R"("APAC")"}, {}, quoted) == Names{"APAC", "EU"});
+  CHECK(classes({R"("NA")", R"("cat")", R"("dog")"}, {}, quoted, "\"") == Names{"cat", "dog"});
+  const auto both = [](int i) {
+    return join(i % 7, ',', std::array{"NA", R"("NA")", R"("EU")"}[i % 3]);
+  };
+  CHECK(prepared(generated(quoted, 60, both)).unanswered == 20);
+
+  const auto regions = [](int i) { return join(i % 2 == 0 ? "NA" : "EU", ',', i * 0.5); };
+  const Schema schema = learned(prepared(generated("region,y", 20, regions)));
+  CHECK(encoded(schema, "region\nNA\n").inputs == std::vector<double>{0, 1});
+  CHECK(encoded(schema, "region\nN/A\n").surprise == "region was never missing in training");
+}
+
+TEST_CASE("every bad cell is named at once") {
+  const auto row = [](int i) {
+    return join(i == 3 ? "bhp" : join(i, " bhp"), ',', i == 9 ? "2e200" : join(i % 17), ',',
+                i == 20 ? "soon" : join(i * 0.5));
+  };
+  const std::string message =
+      testing::message_of<Error>([&] { prepared(generated("a,b,y", 40, row)); });
+  for (const char* cell : {"line 5, column 1 (a): 'bhp'", "line 11, column 2 (b): '2e200'",
+                           "line 22, column 3 (y): 'soon'"})
+    CHECK_MESSAGE(message.find(cell) != std::string::npos, message);
 }
 
 TEST_CASE("a schema survives storage, and a damaged one is refused") {

@@ -12,7 +12,7 @@ TEST_CASE("a table reads the same however it was saved") {
            "\"name\" , \" size\u00A0\"\n\n  \n" + rows + ",\n\n",
            "Sizes\n\nname,size\n" + rows,
            "Sizes,\nExported by,Ann\nname,size\n" + rows,
-           "Size\nname,size\n" + rows + "Total,6\n",
+           "Size\nname,size\n" + rows,
            "name,size\nZürich,1,\n\"a,b;c\",2,\nname,size\n\"two\nlines\",3,\n",
        }) {
     CAPTURE(text);
@@ -22,12 +22,17 @@ TEST_CASE("a table reads the same however it was saved") {
 
 TEST_CASE("whatever is skipped is noted") {
   Opened file("Title\na,b\n1,2\n\n3,4\na,b\n5,6\nTotal,12\n\n");
-  CHECK(file.cells().size() == 4);
+  CHECK(file.cells().size() == 5);
   CHECK(file.notes.str() ==
         "t.csv: skipped what stands above line 2, starting with 'Title'\n"
         "t.csv: line 6: skipped this and any later repeat of the header\n"
-        "t.csv: line 8: skipped a row of totals\nt.csv: skipped 1 blank row\n");
-  CHECK(Opened("a,b\nBP,1\nEsso,2\nBP,3\nTotal,4\nBP,5\nTotal,6\n").cells().size() == 7);
+        "t.csv: skipped 1 blank row\n");
+}
+
+TEST_CASE("a record knows which cells had quotes") {
+  Records records("t.csv", ',', "a,\"b,\n\"\"c\",,d, \"e\"\nf,\"\",g");
+  CHECK(records.next()->quoted == std::vector{false, true, false, false, true});
+  CHECK(records.next()->quoted == std::vector{false, true});
 }
 
 TEST_CASE("decimal commas are not taken for separators") {
@@ -68,7 +73,11 @@ TEST_CASE("encodings") {
   CHECK_ERROR(Error, "t.csv: line 2, character 3: this is not UTF-8", Opened("a,b\n1,\xE9t\n"));
   CHECK_ERROR(Error, "line 2, character 3: this is not UTF-8", Opened("a,b\n1,\xC3"));
   CHECK_ERROR(Error, "there is a zero byte", Opened(std::string("a\0,\0", 4)));
-  CHECK_ERROR(Error, "it is a workbook", Opened("PK\3\4"));
+  CHECK_ERROR(Error, "it is a ZIP archive", Opened("PK\3\4"));
+  CHECK_ERROR(Error, "it is an Excel workbook", Opened("PK\3\4 xl/workbook.xml"));
+  CHECK_ERROR(Error, "it is a NumPy archive", Opened("PK\3\4 arr_0.npy"));
+  CHECK_ERROR(Error, "it is a Parquet file", Opened("PAR1\x15\x04"));
+  CHECK(Opened("PAR1,BZh\n1,2\n").cells().size() == 2);
   CHECK_ERROR(Error, "'klingon' is unknown", Opened("a", {.encoding = "klingon"}));
 
   // Seven bytes a line put the ends of the reader's pieces inside characters and line ends.
@@ -132,4 +141,15 @@ TEST_CASE("text stays text in a spreadsheet, and numbers stay numbers") {
   }
   csv.number(-1.0 / 3).end_row();
   CHECK(csv.take() == "'=1+1,'@a,'-1+2,\"'+a,b\",-1,+2.5e3,-5%,-,\"a\"\"b\",-0.333333\n");
+}
+
+TEST_CASE("no part of a cell can run, wherever a spreadsheet splits it") {
+  CHECK(guarded("＝1+1") == "'＝1+1");
+  CHECK(guarded("+44 20 7946 0958") == "'+44 20 7946 0958");
+  CHECK(guarded("x;=1+1;") == "x;'=1+1;");
+  CHECK(guarded("x\t \"@a\n-b") == "x\t' \"@a\n'-b");
+  CHECK(guarded("a=b;-1;c") == "a=b;-1;c");
+  CsvWriter exact(true);
+  exact.text("+ve").text("x;=1").end_row();
+  CHECK(exact.take() == "+ve,\"x;=1\"\n");
 }

@@ -25,12 +25,12 @@ inline int month_number(std::string_view word) {
   return -1;
 }
 
-/// A year of two digits lies from 1969 to 2068, as in POSIX.
-inline double day_number(std::string_view year_digits, int month, int day) {
+/// A year of two digits is one of the hundred from `first_year`.
+inline double day_number(std::string_view year_digits, int month, int day, int first_year) {
   int year = small_number(year_digits);
   if (year < 0 || year_digits.size() % 2 != 0) return no_value;
   if (month < 1 || month > 12 || day < 1 || day > 31) return no_value;
-  if (year_digits.size() == 2) year += year < 69 ? 2000 : 1900;
+  if (year_digits.size() == 2) year = first_year + (year + 100 - first_year % 100) % 100;
   const auto date = std::chrono::year(year) / month / day;
   if (!date.ok()) return no_value;
   return static_cast<double>(std::chrono::sys_days(date).time_since_epoch().count());
@@ -105,7 +105,8 @@ inline Readings read_clock(std::string_view cell) {
 
 /// 2024-01-31, 2024/01/31, 20240131, 31.01.2024, 31/1/24, 1/31/2024, 31 Jan 2024 and January 31,
 /// 2024, each with or without a weekday and a time; and the months 2024-01, 01/2024 and Jan 2024.
-inline Readings read_date(std::string_view cell) {
+/// Until a column has shown its century, it has one in which 02/29/00 is a date.
+inline Readings read_date(std::string_view cell, int first_year = 1950) {
   std::array<std::string_view, 3> field;
   std::array<std::string_view, 2> between;
   cell = after_weekday(cell);
@@ -117,9 +118,14 @@ inline Readings read_date(std::string_view cell) {
   }
   if (field[0].empty()) return {};
   const double time = time_after_date(cell);
+  const auto either = [&](std::string_view year, int month, int day, bool swaps) {
+    const double days = day_number(year, month, day, first_year) + time;
+    return Readings{.value = {days, swaps ? day_number(year, day, month, first_year) + time : days},
+                    .year = small_number(year),
+                    .short_year = year.size() == 2};
+  };
   const auto certain = [&](std::string_view year, int month, int day) {
-    const double days = day_number(year, month, day) + time;
-    return Readings{{days, days}};
+    return either(year, month, day, false);
   };
 
   const int first = small_number(field[0]), second = small_number(field[1]);
@@ -150,16 +156,22 @@ inline Readings read_date(std::string_view cell) {
     const bool full = field[2].size() == 4 || field[0].size() + field[1].size() == 4;
     return full ? certain(field[2], second, first) : Readings{};
   }
-  return {{day_number(field[2], second, first) + time, day_number(field[2], first, second) + time}};
+  return either(field[2], second, first, true);
 }
 
 inline std::string two_digits(unsigned part) {
   return (part < 10 ? "0" : "") + std::to_string(part);
 }
 
+inline std::chrono::year_month_day calendar_day(double days) {
+  constexpr double farthest =
+      1e7;  // Within the calendar's range, and beyond any date that is read.
+  const auto count = static_cast<int>(std::floor(std::clamp(days, -farthest, farthest)));
+  return std::chrono::sys_days(std::chrono::days(count));
+}
+
 inline std::string date_text(double days) {
-  const std::chrono::year_month_day date{
-      std::chrono::sys_days(std::chrono::days(static_cast<int>(std::floor(days))))};
+  const std::chrono::year_month_day date = calendar_day(days);
   return std::to_string(static_cast<int>(date.year())) + '-' +
          two_digits(static_cast<unsigned>(date.month())) + '-' +
          two_digits(static_cast<unsigned>(date.day()));

@@ -28,10 +28,19 @@ struct Level {
 
 /// The categories in a column, the commonest first.
 inline std::vector<Level> count_levels(const Block& block, const Selection& rows,
-                                       std::size_t position, std::span<const std::string> missing) {
-  std::unordered_map<std::string_view, std::size_t> counts;
+                                       std::size_t position) {
+  using Verdict = MissingRule::Verdict;
+  std::unordered_map<std::string_view, std::size_t> counts, doubtful;
   for (const std::size_t i : rows) {
-    if (!is_missing(block.rows[i][position], missing)) ++counts[block.rows[i][position]];
+    const Verdict verdict = block.missing.judge(block.rows[i], position);
+    if (verdict != Verdict::missing)
+      ++(verdict == Verdict::text ? counts : doubtful)[block.rows[i][position]];
+  }
+  std::vector<std::string_view> others;
+  others.reserve(counts.size());
+  for (const auto& [text, count] : counts) others.push_back(text);
+  for (const auto& [word, count] : doubtful) {
+    if (counts.contains(word) || is_code_among(word, others)) counts[word] += count;
   }
   std::vector<Level> spellings, levels;
   spellings.reserve(counts.size());
@@ -53,6 +62,23 @@ inline std::vector<Level> count_levels(const Block& block, const Selection& rows
                    [](const Level& a, const Level& b) { return a.count > b.count; });
   return levels;
 }
+
+/// Tells the missing cells of a column whose categories are known. A word for no value is missing
+/// unless it is one of them.
+class MissingInColumn {
+ public:
+  void add_level(std::string_view spelling) {
+    if (is_missing_word(spelling)) words_.insert(category_key(spelling));
+  }
+
+  [[nodiscard]] bool operator()(const MissingRule& rule, const Record& row, std::size_t k) const {
+    return rule.judge(row, k) == MissingRule::Verdict::missing ||
+           (is_missing_word(row[k]) && !words_.contains(category_key(row[k])));
+  }
+
+ private:
+  std::set<std::string> words_;
+};
 
 /// The hundred commonest categories get an input each, if they have rows enough to learn from.
 inline void learn_levels(Column& column, const std::vector<Level>& levels, std::size_t rows) {
@@ -118,7 +144,7 @@ inline Schema learn_encoding(Schema schema, const Block& block, const Selection&
     Column& column = schema.columns[k];
     if (column.is_quantity()) learn_quantity(column, block.values[k], rows);
     if (column.kind == Kind::category) {
-      learn_levels(column, count_levels(block, rows, k, schema.missing), rows.size());
+      learn_levels(column, count_levels(block, rows, k), rows.size());
     }
   }
   return schema;
@@ -126,17 +152,18 @@ inline Schema learn_encoding(Schema schema, const Block& block, const Selection&
 
 /// A cell unlike any in training.
 struct Surprise {
-  enum class Cause { unseen, missing, far, outside };
+  enum class Cause { unseen, missing, far, outside, unreadable };
   std::size_t column;  ///< in the schema
   Cause cause;
+  std::string detail{};  ///< what is wrong with an unreadable cell
 
   /// A value just outside the training range is for the model to judge.
   [[nodiscard]] bool grave() const { return cause != Cause::outside; }
 
   [[nodiscard]] std::string text(const Schema& schema) const {
     constexpr std::array words{" is a category never seen", " was never missing in training",
-                               " is far out of range", " is out of range"};
-    return printable(schema.columns[column].name) + words[static_cast<std::size_t>(cause)];
+                               " is far out of range", " is out of range", ": "};
+    return printable(schema.columns[column].name) + words[static_cast<std::size_t>(cause)] + detail;
   }
 };
 
@@ -145,30 +172,34 @@ using Positions = std::vector<std::optional<std::size_t>>;
 
 class Encoder {
  public:
-  Encoder(const Schema& schema, Positions positions, std::vector<std::string> missing)
+  Encoder(const Schema& schema, Positions positions)
       : schema_(schema),
         positions_(std::move(positions)),
-        missing_(std::move(missing)),
+        missing_(schema.columns.size()),
         slots_(schema.columns.size()) {
     for (std::size_t k = 0; k < slots_.size(); ++k) {
       const Column& column = schema.columns[k];
-      for (std::size_t slot = 0; slot < column.levels.size(); ++slot) {
-        slots_[k].emplace(category_key(column.levels[slot]), slot);
-      }
-      for (const std::string& level : column.rare) {
-        slots_[k].emplace(category_key(level), column.levels.size());
-      }
+      const auto add = [&](const std::string& level, std::size_t slot) {
+        slots_[k].emplace(category_key(level), slot);
+        missing_[k].add_level(level);
+      };
+      for (std::size_t slot = 0; slot < column.levels.size(); ++slot)
+        add(column.levels[slot], slot);
+      for (const std::string& level : column.rare) add(level, column.levels.size());
     }
   }
 
   /// For the training file itself.
-  explicit Encoder(const Schema& schema) : Encoder(schema, in_order(schema), schema.missing) {}
+  explicit Encoder(const Schema& schema) : Encoder(schema, in_order(schema)) {}
 
   [[nodiscard]] std::size_t inputs() const { return schema_.inputs(); }
 
   /// Writes `inputs()` finite numbers, and returns the row's first surprise, a grave one if any.
   std::optional<Surprise> encode(const Block& block, std::size_t row, double* inputs) const {
     std::optional<Surprise> first;
+    const auto keep = [&](const Surprise& surprise) {
+      if (!first || (!first->grave() && surprise.grave())) first = surprise;
+    };
     for (std::size_t k = 0; k < positions_.size(); ++k) {
       const Column& column = schema_.columns[k];
       if (!positions_[k] || !column.is_read()) continue;
@@ -176,9 +207,13 @@ class Encoder {
       std::fill(out.begin(), out.end(), 0.0);
       const auto cause = column.is_quantity()
                              ? encode_value(column, block.values[*positions_[k]][row], out)
-                             : encode_category(k, block.rows[row][*positions_[k]], out);
-      if (cause && (!first || (!first->grave() && Surprise{k, *cause}.grave())))
-        first = {k, *cause};
+                             : encode_category(k, block.missing, block.rows[row], out);
+      if (const auto bad = block.unreadable.find({row, *positions_[k]});
+          bad != block.unreadable.end()) {
+        keep({k, Surprise::Cause::unreadable, bad->second});
+      } else if (cause) {
+        keep({k, *cause});
+      }
       inputs += out.size();
     }
     return first;
@@ -224,11 +259,11 @@ class Encoder {
   }
 
   /// A new category is most like the rare ones, if there were any, and otherwise like none.
-  [[nodiscard]] Cause encode_category(std::size_t k, std::string_view cell,
+  [[nodiscard]] Cause encode_category(std::size_t k, const MissingRule& rule, const Record& row,
                                       std::span<double> out) const {
     const Column& column = schema_.columns[k];
-    if (is_missing(cell, missing_)) return encode_missing(column, out);
-    const auto slot = slots_[k].find(category_key(cell));
+    if (missing_[k](rule, row, *positions_[k])) return encode_missing(column, out);
+    const auto slot = slots_[k].find(category_key(row[*positions_[k]]));
     const bool seen = slot != slots_[k].end();
     if (!out.empty() && (seen || !column.rare.empty())) {
       out[seen ? slot->second : column.levels.size()] = 1;
@@ -238,7 +273,7 @@ class Encoder {
 
   const Schema& schema_;
   Positions positions_;
-  std::vector<std::string> missing_;
+  std::vector<MissingInColumn> missing_;
   std::vector<std::unordered_map<std::string, std::size_t>> slots_;
 };
 

@@ -13,6 +13,7 @@ using report::join;
 /// Messages read "file: line and column: what is there; expected the rule, or the fix".
 class Error : public std::runtime_error {
  public:
+  explicit Error(const std::string& message) : std::runtime_error(message) {}
   template <class... Parts>
   Error(const std::string& where, const Parts&... cause)
       : std::runtime_error(join(where, ": ", cause...)) {}

@@ -4,6 +4,7 @@
 
 #include "../commands.hpp"
 #include "schema.hpp"
+#include "streams.hpp"
 
 #include <boost/algorithm/string/join.hpp>
 
@@ -66,14 +67,26 @@ inline void add_table_flags(CLI::App& command, ReadOptions& options) {
       ->group(reading_group);
   add_list(command, "--missing", options.missing, "TEXT", "A cell that means no value, like NA")
       ->group(reading_group);
+  add_list(command, "--not-missing", options.not_missing, "TEXT",
+           "A word like NA that is a category or a class")
+      ->group(reading_group);
+  command
+      .add_option("--years-from", options.first_year,
+                  "The earliest year that two digits can mean, such as 1930")
+      ->type_name("YEAR")
+      ->check(CLI::Range(1000, 9900).description(""))
+      ->group(reading_group);
 }
 
-inline void add_result_flags(CLI::App& command, std::string& out, std::vector<std::string>& keep,
-                             bool& probabilities) {
-  command.add_option("--out", out, "Write the CSV here, not to standard output")->type_name("FILE");
-  add_list(command, "--keep", keep, "COLUMN",
+inline void add_result_flags(CLI::App& command, ResultOptions& options) {
+  command.add_option("--out", options.out, "Write the CSV here, not to standard output")
+      ->type_name("FILE");
+  add_list(command, "--keep", options.keep, "COLUMN",
            "Copy a column, such as an identifier, to the output");
-  command.add_flag("--probabilities", probabilities, "Add a column for each class's probability");
+  command.add_flag("--probabilities", options.probabilities,
+                   "Add a column for each class's probability");
+  command.add_flag("--exact-text", options.exact_text,
+                   "For programs, not spreadsheets: add no apostrophe to text such as =A1 or +ve");
 }
 
 }  // namespace cli::table

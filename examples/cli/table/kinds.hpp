@@ -6,6 +6,10 @@
 
 namespace cli::table {
 
+/// A column with up to this many different values may be a list of choices, in which a number and
+/// a word can stand side by side.
+inline constexpr std::size_t few_values = 12;
+
 /// What a column's cells look like.
 struct Census {
   std::vector<Level> levels;
@@ -18,14 +22,14 @@ struct Census {
   const Record* stray = nullptr;  ///< the first row with something other than a number
   bool counts_rows = true;        ///< 0, 1, 2, ... or 1, 2, 3, ...
 
-  Census(const Block& block, std::size_t position, std::span<const std::string> missing)
-      : levels(count_levels(block, all_rows(block), position, missing)) {
+  Census(const Block& block, std::size_t position)
+      : levels(count_levels(block, all_rows(block), position)) {
     for (const Level& level : levels) present += level.count;
     find_unit();
     double previous = 0;
     for (const Record& row : block.rows) {
       const std::string_view cell = row[position];
-      if (is_gap(cell, missing)) continue;
+      if (block.missing.is_gap(cell)) continue;
       const Readings number = read_number(cell);
       const bool is_number = number.valid() && (suits(number, unit) || is_currency(number.unit));
       numbers += is_number ? 1 : 0;
@@ -43,7 +47,8 @@ struct Census {
   [[nodiscard]] bool mostly(std::size_t count) const {
     if (count == 0) return false;
     const std::size_t others = filled - count;
-    return others == 0 || (levels.size() > 12 && others <= std::max<std::size_t>(2, filled / 10));
+    return others == 0 ||
+           (levels.size() > few_values && others <= std::max<std::size_t>(2, filled / 10));
   }
 
   /// Eight digits are a date only if every cell is one.
@@ -66,7 +71,7 @@ struct Census {
   /// Among many values, a commonest one such as -999 is likely a code for none.
   [[nodiscard]] std::string placeholder_remark() const {
     const Level& level = levels.front();
-    if (levels.size() <= 12 || level.count < 3 ||
+    if (levels.size() <= few_values || level.count < 3 ||
         !is_among(level.key, {"-99", "-999", "-9999", "999", "9999"}))
       return "";
     return "if " + level.spelling + " means no value, pass --missing with it";
@@ -76,7 +81,7 @@ struct Census {
   /// Such as "1 or more" and "Unknown", or "2 bed flat" and "3 bed house".
   [[nodiscard]] bool reads_as_words() const {
     const bool phrase = unit.find(' ') != std::string::npos && numbers > dates;
-    if (levels.size() > 12) return phrase && numbers < filled;
+    if (levels.size() > few_values) return phrase && numbers < filled;
     return phrase || std::any_of(levels.begin(), levels.end(),
                                  [](const Level& level) { return may_be_answer(level.spelling); });
   }
@@ -100,12 +105,6 @@ struct Census {
   }
 };
 
-/// An identifier, or such as "zip": its numbers are names, not amounts.
-inline bool names_a_code(std::string_view name) {
-  return names_an_identifier(name) || is_among(last_word(name), {"zip", "zipcode", "postcode"}) ||
-         is_among(name_key(name), {"row", "zip code", "postal code"});
-}
-
 struct Verdict {
   Kind kind;
   std::string reason{};  ///< where it is not plain from the kind
@@ -116,7 +115,7 @@ struct Verdict {
 inline Verdict judge_column(std::string_view name, std::size_t position, const Census& census) {
   if (census.present == 0) return {Kind::ignored, "it has no values"};
   if (name.empty()) return {Kind::ignored, "it has no name"};
-  if (census.times == census.filled && census.levels.size() > 12)
+  if (census.times == census.filled && census.levels.size() > few_values)
     return {.kind = Kind::date, .clock = true};
   const Kind kind = census.kind();
   const bool code = kind == Kind::number && names_a_code(name);

@@ -2,8 +2,8 @@
 
 // A file's separator, and the line where its table begins, from its opening rows.
 
+#include "missing.hpp"
 #include "numbers.hpp"
-#include "records.hpp"
 
 #include <map>
 #include <set>
@@ -19,6 +19,8 @@ struct ReadOptions {
   std::optional<Convention> decimal{};
   std::optional<Convention> date_order{};
   std::vector<std::string> missing{};  ///< more words for a missing cell
+  std::vector<std::string> not_missing{};
+  std::optional<int> first_year{};  ///< the earliest that a year of two digits can mean
 };
 
 /// What a command knows about the table that it will meet.
@@ -33,6 +35,7 @@ struct Layout {
   std::size_t first_line = 0;  ///< of the header, or of the data if there is none
   std::size_t row_size = 0;    ///< the usual number of cells below that line
   bool recognised = false;     ///< that line holds expected names
+  Quoting quoting{};
   /// Ranks separators: by the names found, by splitting the line at all, and by rows that agree.
   std::tuple<std::size_t, bool, std::size_t> merit{};
 };
@@ -115,6 +118,7 @@ inline Layout try_separator(const std::string& opening, char separator,
           .first_line = rows[first].line,
           .row_size = usual(below, &Record::size),
           .recognised = best.first >= 2,
+          .quoting = Quoting::of(rows[first], below),
           .merit = {best.first, split, agreeing}};
 }
 

@@ -15,6 +15,8 @@ inline constexpr std::size_t opening_rows = 200;  ///< the header must be among 
 inline constexpr std::size_t table_bytes = std::size_t{1} << 30;  ///< by `Record::footprint`
 inline constexpr std::size_t inputs = 5'000;  ///< columns, before and after encoding
 inline constexpr std::size_t encoded_values = 200'000'000;
+/// Of a number. Squares of differences must stay finite, for the standardising and the variances.
+inline constexpr double magnitude = 1e100;
 inline constexpr std::size_t classes = 1'000;
 inline constexpr std::size_t schema_bytes = std::size_t{4} << 20;
 inline constexpr int schema_depth = 8;

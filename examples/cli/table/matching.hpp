@@ -55,6 +55,9 @@ inline ValueParser parser_for(const Schema& schema, const Reader& reader,
     const Column& column = schema.columns[k];
     if (!positions[k] || !column.is_quantity()) continue;
     quantities.push_back({*positions[k], column.kind == Kind::date, column.unit});
+    if (column.kind != Kind::date) continue;
+    quantities.back().years = {static_cast<int>(calendar_day(column.lowest).year()),
+                               static_cast<int>(calendar_day(column.highest).year())};
   }
   return {reader, quantities, "; correct it, or pass --missing with its text", schema.notation};
 }

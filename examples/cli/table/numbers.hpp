@@ -21,6 +21,8 @@ inline constexpr Convention decimal_point = 0, decimal_comma = 1, day_first = 0,
 struct Readings {
   std::array<double, 2> value{no_value, no_value};
   std::string_view unit{};
+  int year = -1;            ///< of a date, as it is written
+  bool short_year = false;  ///< it has two digits
 
   [[nodiscard]] bool allows(Convention convention) const { return !std::isnan(value[convention]); }
   [[nodiscard]] bool valid() const { return allows(0) || allows(1); }
@@ -51,7 +53,13 @@ std::optional<Number> parse_plain(std::string_view text) {
   Number value{};
   const char* end = text.data() + text.size();
   const auto [stop, error] = std::from_chars(text.data(), end, value);
-  return error == std::errc{} && stop == end ? std::optional(value) : std::nullopt;
+  if (stop != end || text.empty()) return {};
+  if constexpr (std::is_floating_point_v<Number>) {
+    // from_chars gives no value for 1e-400, which rounds to 0, or for 1e400.
+    if (error == std::errc::result_out_of_range)
+      return std::strtod(std::string(text).c_str(), nullptr);
+  }
+  return error == std::errc{} ? std::optional(value) : std::nullopt;
 }
 
 inline std::string_view take_currency(std::string_view& text) {
@@ -140,7 +148,8 @@ inline Readings read_number(std::string_view cell) {
     std::string_view rest = cell;
     const double magnitude = take_magnitude(rest, convention);
     rest = trimmed(rest);
-    if (std::isnan(magnitude) || (!rest.empty() && (!currency.empty() || !is_unit(rest)))) continue;
+    if (!std::isfinite(magnitude) || (!rest.empty() && (!currency.empty() || !is_unit(rest))))
+      continue;
     readings.value[convention] = negative ? -magnitude : magnitude;
     readings.unit = currency.empty() ? rest : currency;
   }

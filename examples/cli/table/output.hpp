@@ -10,22 +10,45 @@
 
 namespace cli::table {
 
-/// A spreadsheet runs a cell that starts with = + - or @, unless it is a number or only signs.
+/// A spreadsheet runs a cell that starts with = + - or @, also in their full-width forms, unless it
+/// is a number or only signs. It may strip spaces and quotes first.
 inline bool would_run(std::string_view text) {
-  if (text.empty() || std::string_view("=+-@\t\r").find(text.front()) == std::string_view::npos) {
-    return false;
-  }
+  take_while(text, [](char c) { return c == ' ' || c == '"'; });
+  std::string_view rest = text;
+  if (take(rest, {"=", "+", "-", "@", "＝", "＋", "－", "＠"}).empty()) return false;
   const Readings number = read_number(text);
   if (number.valid() && (suits(number, "") || number.unit == "%")) return false;
   return text.find_first_not_of("+-") != std::string_view::npos;
 }
 
+/// With an apostrophe, the spreadsheets' own mark for text, before whatever would run. One that
+/// splits at semicolons or tabs does not see our quotes, so a cell may also start after those.
+inline std::string guarded(std::string_view text) {
+  std::string safe;
+  while (!text.empty()) {
+    const std::string_view part = text.substr(0, text.find_first_of(";\t\n\r"));
+    if (would_run(part)) safe += '\'';
+    const std::string_view with_separator = text.substr(0, part.size() + 1);
+    safe += with_separator;
+    text.remove_prefix(with_separator.size());
+  }
+  return safe;
+}
+
 class CsvWriter {
  public:
-  /// Text that would run gets an apostrophe before it, the spreadsheets' own mark for text.
+  /// Text is `guarded`, unless it is wanted `exact`.
+  explicit CsvWriter(bool exact = false) : exact_(exact) {}
+
+  /// The first text that was changed, or none.
+  [[nodiscard]] const std::string& first_guarded() const { return first_guarded_; }
+
   CsvWriter& text(std::string_view cell) {
-    const std::string guarded = would_run(cell) ? std::string("'").append(cell) : std::string();
-    if (!guarded.empty()) cell = guarded;
+    const std::string safe = exact_ ? std::string() : guarded(cell);
+    if (safe.size() > cell.size()) {
+      if (first_guarded_.empty()) first_guarded_ = cell;
+      cell = safe;
+    }
     if (cell.find_first_of(",;\t\n\r\"") == std::string_view::npos) return raw(cell);
     std::string quoted(2 * cell.size() + 2, ' ');
     quoted.resize(csv_write(quoted.data(), quoted.size(), cell.data(), cell.size()));
@@ -55,6 +78,8 @@ class CsvWriter {
     return *this;
   }
 
+  bool exact_;
+  std::string first_guarded_;
   std::string bytes_;
   bool row_begun_ = false;
 };

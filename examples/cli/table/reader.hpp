@@ -51,6 +51,9 @@ class Reader {
   [[nodiscard]] const std::string& file() const { return file_; }
   [[nodiscard]] const ReadOptions& options() const { return options_; }
   [[nodiscard]] char separator() const { return layout_.separator; }
+  [[nodiscard]] MissingRule missing_rule() const {
+    return {options_.missing, options_.not_missing, layout_.quoting};
+  }
   [[nodiscard]] bool has_header() const { return has_header_; }
   [[nodiscard]] bool unterminated() const { return records_->unterminated(); }
   /// Without a header they are "1", "2" and so on. With one, some may be empty.
@@ -178,33 +181,18 @@ class Reader {
       }
       Record row = *next;
       ahead_.reset();
-      if (repeats_header(row)) {
-        if (!std::exchange(header_repeated_, true)) {
-          note(at_line(file_, row.line), "skipped this and any later repeat of the header");
-        }
-      } else if (is_closing_total(row)) {
-        note(at_line(file_, row.line), "skipped a row of totals");
-      } else {
+      if (!repeats_header(row)) {
         check_size(row);
         rows.push_back(std::move(row));
-        ++rows_read_;
         return true;
       }
+      if (!std::exchange(header_repeated_, true))
+        note(at_line(file_, row.line), "skipped this and any later repeat of the header");
     }
   }
 
   [[nodiscard]] bool repeats_header(const Record& row) const {
     return has_header_ && row.size() > 1 && row.bytes == first_.bytes && row.ends == first_.ends;
-  }
-
-  /// The last of several rows, and the only one that starts with a word such as "Total".
-  bool is_closing_total(const Record& row) {
-    const std::string_view text = first_text(row);
-    if (text.empty() || text.size() > 12 || !is_letter(text.front())) return false;
-    if (!is_among(folded(text), {"total", "total:", "totals", "grand total", "sum"})) return false;
-    if (std::exchange(total_seen_, true) || rows_read_ < 3) return false;
-    if (const Record* next = next_filled()) ahead_ = *next;
-    return !ahead_;
   }
 
   /// Empty cells at the end may be left out or added only if most rows do so: in one row alone,
@@ -231,12 +219,10 @@ class Reader {
   std::optional<Record> ahead_;
   std::vector<std::string> names_;
   std::multimap<std::string, std::size_t> positions_;
-  std::size_t rows_read_ = 0;
   std::size_t blanks_ = 0;
   std::size_t skipped_blanks_ = 0;  ///< those with data below them
   bool has_header_ = true;
   bool header_repeated_ = false;
-  bool total_seen_ = false;
 };
 
 }  // namespace cli::table

@@ -10,6 +10,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <utility>
 #include <vector>
 
 namespace cli::table {
@@ -19,9 +20,12 @@ struct Record {
   std::size_t line = 0;  ///< where it begins, from 1
   std::string bytes;
   std::vector<std::uint32_t> ends;
+  std::vector<bool> quoted;  ///< up to the last cell that had quotes
 
   [[nodiscard]] std::size_t size() const { return ends.size(); }
   [[nodiscard]] bool blank() const { return bytes.empty(); }
+
+  [[nodiscard]] bool is_quoted(std::size_t k) const { return k < quoted.size() && quoted[k]; }
 
   /// Cells past the last are empty.
   std::string_view operator[](std::size_t k) const {
@@ -60,6 +64,7 @@ class Records {
     record_.line = line_;
     record_.bytes.clear();
     record_.ends.clear();
+    record_.quoted.clear();
     complete_ = false;
     for (std::size_t fed = 0; !complete_;) {
       if (used_ == text_.size()) {
@@ -70,7 +75,7 @@ class Records {
       }
       std::string_view piece = std::string_view(text_).substr(used_, slice);
       piece = piece.substr(0, std::min(piece.find('\n'), piece.size()) + 1);
-      feed(piece);
+      feed_cells(piece);
       used_ += piece.size();
       line_ += piece.ends_with('\n') ? 1 : 0;
       if ((fed += piece.size()) > limits::row_bytes) {
@@ -94,20 +99,37 @@ class Records {
 
   static void on_cell(void* bytes, std::size_t size, void* self) {
     Records& records = *static_cast<Records*>(self);
+    const bool quoted = std::exchange(records.quote_seen_, false);
     // A run of spaces is one separator.
     if (size == 0 && csv_get_delim(&records.parser_) == ' ') return;
     Record& record = records.record_;
     record.bytes += trimmed({static_cast<const char*>(bytes), size});
     record.ends.push_back(static_cast<std::uint32_t>(record.bytes.size()));
+    if (!quoted) return;
+    record.quoted.resize(record.size());
+    record.quoted.back() = true;
   }
   static void on_end(int /*terminator*/, void* self) {
     static_cast<Records*>(self)->complete_ = true;
   }
 
+  /// libcsv does not say which cells had quotes, so each piece with one ends at a separator.
+  void feed_cells(std::string_view line) {
+    const auto separator = static_cast<char>(csv_get_delim(&parser_));
+    for (std::size_t quote = 0; (quote = line.find('"')) != std::string_view::npos;) {
+      const std::size_t end = std::min(line.find(separator, quote), line.size() - 1) + 1;
+      feed(line.substr(0, quote));
+      quote_seen_ = true;
+      feed(line.substr(quote, end - quote));
+      line.remove_prefix(end);
+    }
+    feed(line);
+  }
+
   /// Strictly, because libcsv would otherwise join rows after a stray quote in a quoted cell. A
   /// quote inside an unquoted cell, as in `5" disk`, is harmless and let through.
   void feed(std::string_view piece) {
-    while (true) {
+    while (!piece.empty()) {
       piece.remove_prefix(csv_parse(&parser_, piece.data(), piece.size(), on_cell, on_end, this));
       if (piece.empty()) return;
       if (csv_error(&parser_) != CSV_EPARSE) throw std::bad_alloc();
@@ -143,6 +165,7 @@ class Records {
   std::size_t used_ = 0;
   std::size_t line_ = 1;
   bool complete_ = false;
+  bool quote_seen_ = false;  ///< since the last cell ended
   bool unterminated_ = false;
 };
 

@@ -5,6 +5,7 @@
 #include <possibility/io/file.hpp>
 
 #include "output.hpp"
+#include "places.hpp"
 #include "reader.hpp"
 
 #include <iostream>
@@ -29,30 +30,27 @@ class Input {
   std::ifstream file_;
 };
 
-/// Throws if writing `out` would replace one of `others`.
-inline void check_apart(const std::string& out, std::initializer_list<std::string> others) {
-  const auto place = [](const std::string& path) {
-    std::error_code unresolved;
-    return weakly_canonical(std::filesystem::absolute(path), unresolved);
-  };
-  for (const std::string& other : others) {
-    if (out.empty() || other.empty() || place(out).empty() || place(out) != place(other)) continue;
-    throw Error(out, "this command also uses that file; expected another name for the output");
-  }
-}
+struct ResultOptions {
+  std::string out;
+  std::vector<std::string> keep;
+  bool probabilities = false;
+  bool exact_text = false;
+
+  /// Empty for standard output, under any of its names.
+  [[nodiscard]] std::string file() const { return is_standard_output(out) ? "" : out; }
+};
 
 /// A row of results for each row of input, after the columns that are copied from it. It goes to
 /// standard output as it comes, or to a file that appears only on `finish`.
 class Results {
  public:
-  explicit Results(const std::string& path) {
-    if (!path.empty() && path != "-") file_.emplace(path);
+  explicit Results(const ResultOptions& options) : keep_(options.keep), csv_(options.exact_text) {
+    if (!options.file().empty()) file_.emplace(options.file());
   }
 
-  /// Copies the columns in `names`, and returns where they are.
-  const std::vector<std::size_t>& keep(const Reader& reader,
-                                       const std::vector<std::string>& names) {
-    kept_ = reader.require_all(names);
+  /// Copies the columns that the options name, and returns where they are.
+  const std::vector<std::size_t>& keep(const Reader& reader) {
+    kept_ = reader.require_all(keep_);
     for (const std::size_t k : kept_) names_.push_back(reader.names()[k]);
     return kept_;
   }
@@ -84,10 +82,14 @@ class Results {
   void finish() {
     flush();
     if (file_) file_->commit();
+    if (csv_.first_guarded().empty()) return;
+    std::cerr << "Text that a spreadsheet would run, such as " << cite(csv_.first_guarded())
+              << ", has gained an apostrophe; --exact-text leaves it as it is\n";
   }
 
  private:
   std::optional<possibility::io::AtomicFile> file_;
+  std::vector<std::string> keep_;
   CsvWriter csv_;
   std::vector<std::size_t> kept_;
   std::vector<std::string> names_;

@@ -42,9 +42,14 @@ inline std::string contents(const Schema& schema, const Column& column) {
 
 inline std::size_t missing_cells(const TrainingTable& table, std::size_t k) {
   if (k == table.target) return table.unanswered;
-  const auto absent = table.outline.columns[k].is_quantity() ? is_gap : is_missing;
-  return std::count_if(table.block.rows.begin(), table.block.rows.end(),
-                       [&](const Record& row) { return absent(row[k], table.outline.missing); });
+  const Block& block = table.block;
+  if (table.outline.columns[k].is_quantity()) {
+    return std::count_if(block.values[k].begin(), block.values[k].end(),
+                         [](double value) { return std::isnan(value); });
+  }
+  std::size_t missing = block.rows.size();
+  for (const Level& level : count_levels(block, all_rows(block), k)) missing -= level.count;
+  return missing;
 }
 
 inline Json describe_columns(Findings& findings, const TrainingTable& table, const Schema& schema) {

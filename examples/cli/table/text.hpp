@@ -3,6 +3,7 @@
 // Bytes to text.
 
 #include "error.hpp"
+#include "formats.hpp"
 
 #include <iconv.h>
 
@@ -50,10 +51,8 @@ class Text {
   static constexpr std::size_t piece = 1 << 16;
 
   void open() {
-    if (raw_.starts_with("PK\3\4") || raw_.starts_with("\xD0\xCF\x11\xE0") ||
-        raw_.starts_with("\x1F\x8B")) {
-      throw Error(file_, "it is a workbook or an archive; expected a table saved as CSV");
-    }
+    if (const std::string_view other = other_format(raw_); !other.empty())
+      throw Error(file_, "it is ", other);
     if (raw_.starts_with("\xFF\xFE") || raw_.starts_with("\xFE\xFF")) encoding_ = "UTF-16";
     if (raw_.starts_with("\xEF\xBB\xBF")) {
       encoding_ = "UTF-8";

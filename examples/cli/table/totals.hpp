@@ -1,44 +1,90 @@
 #pragma once
 
-// A row of totals near the end of a table, known by its numbers and not by its label.
+// Rows of totals near the end of a table. They are known by their numbers: "Total" and "sum" may be
+// categories, and a real total may be labelled in any language or not at all.
 
 #include "numbers.hpp"
 #include "records.hpp"
 
+#include <span>
+
 namespace cli::table {
 
-/// Whether a cell is the sum of ten or more values above it, to 0.2%, and over three times the
-/// size of each.
-inline bool sums_column(std::span<const Record> above, std::string_view cell, std::size_t k) {
-  const Readings total = read_number(cell);
-  const auto sums = [&](Convention convention) {
-    const double wanted = total.value[convention];
-    double sum = 0;
-    std::size_t terms = 0;
-    for (const Record& row : above) {
-      const double value = read_number(row[k]).value[convention];
-      if (3 * std::abs(value) >= std::abs(wanted)) return false;
-      if (!(std::abs(value) > 0)) continue;
-      sum += value;
-      ++terms;
-    }
-    return terms >= 10 && std::abs(sum - wanted) <= 0.002 * std::abs(wanted);
-  };
-  return (total.allows(decimal_point) && sums(decimal_point)) ||
-         (total.allows(decimal_comma) && sums(decimal_comma));
+/// The numbers of one column so far, under one convention.
+class RunningSum {
+ public:
+  void add(double value) {
+    if (std::isnan(value)) return;
+    sum_ += value;
+    largest_ = std::max(largest_, std::abs(value));
+    ++count_;
+    terms_ += value != 0 ? 1 : 0;
+  }
+
+  /// A sum of cells that were rounded for display is a little off. So is the last of a doubling
+  /// series, and only a sum that dwarfs each of its terms is allowed that.
+  [[nodiscard]] bool has_sum(double cell) const {
+    constexpr int least_terms = 5;
+    constexpr double exact = 1e-9, rounded = 2e-3, dwarfs = 3;
+    const double tolerance = std::abs(cell) > dwarfs * largest_ ? rounded : exact;
+    return terms_ >= least_terms && std::abs(cell) > largest_ && near(sum_, cell, tolerance);
+  }
+
+  /// A mean is shown with few digits.
+  [[nodiscard]] bool has_mean(double cell) const { return near(sum_ / count_, cell, 0.02); }
+
+ private:
+  static bool near(double value, double cell, double tolerance) {
+    return std::abs(value - cell) <= tolerance * std::abs(cell);
+  }
+
+  double sum_ = 0;
+  double largest_ = 0;
+  double count_ = 0;
+  int terms_ = 0;  ///< those other than 0
+};
+
+/// Whether a row has a blank or a text that no row above has in that column.
+inline bool has_label(const Record& row, std::span<const Record> above) {
+  for (std::size_t k = 0; k < row.size(); ++k) {
+    const auto same = [&](const Record& other) { return other[k] == row[k]; };
+    if (!read_number(row[k]).valid() && std::none_of(above.begin(), above.end(), same)) return true;
+  }
+  return false;
 }
 
-/// The first of the last five rows in which half of the numbers other than 0 are such sums.
-inline std::optional<std::size_t> find_totals(std::span<const Record> rows) {
-  for (std::size_t i = std::max<std::size_t>(rows.size(), 5) - 5; i < rows.size(); ++i) {
-    std::size_t sums = 0, numbers = 0;
+/// Which of the last five rows summarise the others. Such a row holds a column's sum, and its sums,
+/// its means and a label outnumber its other numbers. Below one, a row of means alone counts too.
+inline std::vector<std::size_t> find_totals(std::span<const Record> rows) {
+  constexpr std::size_t searched = 5;
+  std::vector<std::array<RunningSum, 2>> columns;
+  std::vector<std::size_t> totals;
+  const auto summarises = [&](std::size_t i) {
+    std::size_t sums = 0, means = 0, others = 0;
     for (std::size_t k = 0; k < rows[i].size(); ++k) {
-      numbers += std::abs(read_number(rows[i][k]).either()) > 0 ? 1 : 0;
-      sums += sums_column(rows.first(i), rows[i][k], k) ? 1 : 0;
+      const Readings cell = read_number(rows[i][k]);
+      const auto has = [&](auto test) {
+        return (columns[k][0].*test)(cell.value[0]) || (columns[k][1].*test)(cell.value[1]);
+      };
+      if (cell.valid())
+        ++(has(&RunningSum::has_sum) ? sums : has(&RunningSum::has_mean) ? means : others);
     }
-    if (sums > 0 && 2 * sums >= numbers) return i;
+    if (sums == 0 && (totals.empty() || means == 0 || others > 0)) return false;
+    return sums + means + (has_label(rows[i], rows.first(i)) ? 1 : 0) > others;
+  };
+  for (std::size_t i = 0; i < rows.size(); ++i) {
+    columns.resize(std::max(columns.size(), rows[i].size()));
+    if (i + searched >= rows.size() && summarises(i)) {
+      totals.push_back(i);
+      continue;
+    }
+    for (std::size_t k = 0; k < rows[i].size(); ++k) {
+      const Readings cell = read_number(rows[i][k]);
+      for (const Convention convention : {decimal_point, decimal_comma})
+        columns[k][convention].add(cell.value[convention]);
+    }
   }
-  return {};
+  return totals;
 }
 
 }  // namespace cli::table

@@ -44,7 +44,7 @@ class TrainingTable {
     outline.header = reader.has_header();
     outline.missing = reader.options().missing;
     reasons.resize(names.size());
-    block.rows = reader.rest();
+    block = {reader.rest(), reader.missing_rule()};
     drop_totals(reader);
 
     std::vector<Quantity> quantities;
@@ -77,13 +77,11 @@ class TrainingTable {
   }
 
   void drop_totals(const Reader& reader) {
-    const std::optional<std::size_t> row = find_totals(block.rows);
-    if (!row) return;
-    const std::size_t below = block.rows.size() - *row - 1;
-    reader.note(at_line(reader.file(), block.rows[*row].line),
-                "skipped a row of totals" +
-                    (below > 0 ? " and " + counted(below, "row") + " below it" : ""));
-    block.rows.resize(*row);
+    const std::vector<std::size_t> totals = find_totals(block.rows);
+    for (const std::size_t row : totals)
+      reader.note(at_line(reader.file(), block.rows[row].line), "skipped a row of totals");
+    for (auto row = totals.rbegin(); row != totals.rend(); ++row)
+      block.rows.erase(block.rows.begin() + static_cast<std::ptrdiff_t>(*row));
   }
 
   [[nodiscard]] Error bad_target(const Reader& reader, const std::string& cause) const {
@@ -92,13 +90,13 @@ class TrainingTable {
 
   void decide_task(const Reader& reader, std::optional<Task> task,
                    std::vector<Quantity>& quantities) {
-    const Census census(block, target, outline.missing);
+    const Census census(block, target);
     const Kind kind = census.kind();
     if (!task && kind == Kind::date) {
       throw bad_target(reader, "holds dates; expected numbers, or classes with --task");
     }
     if (!task && kind == Kind::category && census.mixed()) {
-      if (census.levels.size() > 12) {
+      if (census.levels.size() > few_values) {
         throw bad_target(reader, "has " + census.mixture(target) +
                                      "; pass --missing with that text, or --task classification");
       }
@@ -111,9 +109,15 @@ class TrainingTable {
       reasons[target] = join(census.levels.size(), " different numbers (--task ",
                              classify ? "regression" : "classification", " overrides that)");
     }
-    drop_unanswered(reader, classify ? is_missing : is_gap);
+    MissingInColumn is_missing;
+    for (const Level& level : census.levels) is_missing.add_level(level.spelling);
+    drop_unanswered(reader, [&](const Record& row) {
+      return classify ? is_missing(block.missing, row, target) : block.missing.is_gap(row[target]);
+    });
     if (census.levels.size() < 2) throw bad_target(reader, "has only one value");
-    if (!classify) return quantities.push_back({target, false, census.unit});
+    if (!classify)
+      return quantities.push_back(
+          {.position = target, .unit = census.unit, .largest = limits::magnitude});
 
     if (census.levels.size() > limits::classes ||
         (census.mostly_distinct() && (!task || census.levels.front().count < 3))) {
@@ -125,16 +129,20 @@ class TrainingTable {
     number_classes(reader, census.levels);
   }
 
-  void drop_unanswered(const Reader& reader, decltype(is_missing)* absent) {
-    std::size_t first_line = 0;
+  void drop_unanswered(const Reader& reader, const std::function<bool(const Record&)>& absent) {
+    std::optional<Record> first;
     unanswered = std::erase_if(block.rows, [&](const Record& row) {
-      const bool dropped = absent(row[target], outline.missing);
-      if (dropped && first_line == 0) first_line = row.line;
+      const bool dropped = absent(row);
+      if (dropped && !first) first = row;
       return dropped;
     });
-    if (unanswered > 0) {
+    if (first) {
+      const std::string_view cell = (*first)[target];
       reader.note(join("left out ", counted(unanswered, "row"),
-                       " with no target, starting on line ", first_line));
+                       " with no target, starting on line ", first->line,
+                       is_missing_word(cell)
+                           ? join(" (if ", cite(cell), " is a class, pass --not-missing with it)")
+                           : ""));
     }
     if (block.rows.size() < least_rows) {
       throw Error(reader.file(), "it has ", counted(block.rows.size(), "row"),
@@ -159,13 +167,19 @@ class TrainingTable {
       if (level.count < 5) rare.push_back(level.spelling);
     }
     for (const Record& row : block.rows) answers.push_back(indices.at(category_key(row[target])));
-    note_variants(reader, target, levels);
+    note_spellings(reader, target, levels);
     if (!rare.empty()) {
       reader.note("these classes have under 5 rows, too few to learn well: " + cite_some(rare));
     }
   }
 
-  static void note_variants(const Reader& reader, std::size_t k, const std::vector<Level>& levels) {
+  static void note_spellings(const Reader& reader, std::size_t k,
+                             const std::vector<Level>& levels) {
+    for (const Level& level : levels) {
+      if (!is_missing_word(level.spelling)) continue;
+      reader.note(join("in ", cite(reader.names()[k]), ", ", cite(level.spelling),
+                       " counts as a value; if it means none, pass --missing with it"));
+    }
     for (const Level& level : levels) {
       if (level.variant.empty()) continue;
       return reader.note(join("in ", cite(reader.names()[k]), ", spellings such as ",
@@ -178,7 +192,7 @@ class TrainingTable {
     for (std::size_t k = 0; k < chosen.size(); ++k) {
       if (k == target) continue;
       Column& column = outline.columns[k];
-      const Census census(block, k, outline.missing);
+      const Census census(block, k);
       const Verdict verdict =
           chosen[k] ? Verdict{*chosen[k], "as asked"} : judge_column(column.name, k, census);
       column.kind = verdict.kind;
@@ -186,7 +200,7 @@ class TrainingTable {
       if (verdict.counter) counter = k;
       if (column.kind == Kind::number) column.unit = census.unit;
       if (verdict.clock) column.unit = clock_unit;
-      if (column.kind == Kind::category) note_variants(reader, k, census.levels);
+      if (column.kind == Kind::category) note_spellings(reader, k, census.levels);
     }
     // With nothing else to go on, a count of the rows must be meant as an input, such as a day.
     if (counter && std::none_of(outline.columns.begin(), outline.columns.end(),
@@ -200,23 +214,14 @@ class TrainingTable {
       quantities.push_back({.position = k,
                             .date = column.kind == Kind::date,
                             .unit = column.unit,
+                            .largest = limits::magnitude,
                             .more_advice = ", or --category or --ignore with its column"});
-    }
-  }
-
-  /// Squares of differences must stay finite, for the standardising and the variances.
-  static void check_magnitude(const Reader& reader, const Block& rows, std::size_t k) {
-    for (std::size_t i = 0; i < rows.values[k].size(); ++i) {
-      if (!(std::abs(rows.values[k][i]) > 1e100)) continue;
-      throw Error(reader.at(rows.rows[i], k), cite(rows.rows[i][k]),
-                  " passes the limit of 1e100; if it means no value, pass --missing with it");
     }
   }
 
   void mark_constants(const Reader& reader) {
     Schema learned = learn_encoding(outline, block, all_rows(block));
     for (std::size_t k = 0; k < learned.columns.size(); ++k) {
-      check_magnitude(reader, block, k);
       Column& column = learned.columns[k];
       const bool single = column.is_quantity() ? column.lowest == column.highest
                                                : column.levels.size() + column.rare.size() == 1;

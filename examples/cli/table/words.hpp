@@ -1,6 +1,6 @@
 #pragma once
 
-// When two spellings mean the same name, the same category, or no value at all.
+// When two spellings mean the same name or the same category.
 
 #include <utf8proc.h>
 
@@ -8,7 +8,6 @@
 #include <array>
 #include <cstdlib>
 #include <memory>
-#include <span>
 #include <string>
 #include <string_view>
 
@@ -70,11 +69,12 @@ inline std::string last_word(std::string_view name) {
   return key.substr(key.find_last_of(" .-") + 1);
 }
 
-/// Such as "id", "store_id" or "PassengerId".
-inline bool names_an_identifier(std::string_view name) {
+/// Such as "id", "store_id", "PassengerId" or "zip": its numbers are names, not amounts.
+inline bool names_a_code(std::string_view name) {
   const bool camel = name.size() > 2 && (name.ends_with("Id") || name.ends_with("ID")) &&
                      name[name.size() - 3] >= 'a' && name[name.size() - 3] <= 'z';
-  return camel || last_word(name) == "id" || is_among(name_key(name), {"index", "#", "unnamed: 0"});
+  return camel || is_among(last_word(name), {"id", "zip", "zipcode", "postcode"}) ||
+         is_among(name_key(name), {"index", "#", "unnamed: 0", "row", "zip code", "postal code"});
 }
 
 /// The same for "Yes" and "YES", and for the codes 7, 007 and 7.0. A lone letter keeps its case,
@@ -87,27 +87,6 @@ inline std::string category_key(std::string_view cell) {
   cell.remove_suffix(rest.size());
   while (cell.size() > 1 && cell.front() == '0') cell.remove_prefix(1);
   return std::string(cell);
-}
-
-/// In any column. `also` holds the user's own words for it.
-inline bool is_missing(std::string_view cell, std::span<const std::string> also) {
-  if (cell.empty() || std::find(also.begin(), also.end(), cell) != also.end()) return true;
-  if (is_digit(cell.front())) return false;
-  return is_among(cell, {"?",       "NA",      "na",    "N/A",   "n/a",    "NaN",   "nan",
-                         "NAN",     "NaT",     "NULL",  "null",  "<NA>",   "\\N",   "#N/A",
-                         "#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?", "#NULL!"});
-}
-
-/// A gap among many different numbers, but an answer like any other among a few.
-inline bool may_be_answer(std::string_view cell) {
-  return is_among(cell, {"Unknown", "unknown", "Missing", "missing", "..", "..."});
-}
-
-/// Among numbers or dates, where words that could be categories cannot be values either.
-inline bool is_gap(std::string_view cell, std::span<const std::string> also) {
-  if (is_missing(cell, also)) return true;
-  if (is_digit(cell.back())) return false;
-  return may_be_answer(cell) || is_among(cell, {"None", "none", "-", "--", "–", "—", "."});
 }
 
 }  // namespace cli::table
