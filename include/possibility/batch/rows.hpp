@@ -81,7 +81,7 @@ class PairedRows {
     });
     if (!marked) return;
     for (Index i = 0; i < rows; ++i) {
-      if (std::isnan(out_[i])) settle(i, exact);
+      if (std::isnan(out_[i])) compute_exactly(i, exact);
     }
   }
 
@@ -107,7 +107,7 @@ class PairedRows {
     return !std::isnan(simd::sum_lanes(sum));
   }
 
-  void settle(Index row, Exact exact) const {
+  void compute_exactly(Index row, Exact exact) const {
     try {
       out_[row] = exact(row_of(first_, row), row_of(second_, row));
     } catch (const std::domain_error& error) {

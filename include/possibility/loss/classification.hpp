@@ -41,8 +41,8 @@ void check_logits_shape(const char* where, MatrixView<const T> logits) {
 
 /// Throws for a row whose result was not finite although its label is valid.
 template <KernelScalar T>
-[[noreturn, gnu::cold]] void blame_logits(const char* where, MatrixView<const T> logits, Index row,
-                                          bool softmax) {
+[[noreturn, gnu::cold]] void throw_for_logits(const char* where, MatrixView<const T> logits,
+                                              Index row, bool softmax) {
   for (Index k = 0; k < logits.cols(); ++k) {
     if (!(logits(row, k) < infinity<T>())) {
       bad_value(where, "row ", row, ": the logit of class ", k, " is ", logits(row, k),
@@ -92,15 +92,25 @@ class ClassificationCall {
                  {"sample_weights", options.sample_weights}});
   }
 
-  template <class Formula>
+  template <simd::ClassFormula<T> Formula>
   [[nodiscard]] auto run(const Formula& formula) const {
     constexpr std::size_t results = simd::result_count<T, Formula>;
     const simd::Plan plan = simd::plan_classes(batch_.logits);
+    return for_each_tile<results>(
+        plan.tile_rows, Formula::centred, [&](auto& tile, simd::PerRow<T>& labels) {
+          simd::sweep_classes(formula, plan.direction, batch_, tile, labels);
+        });
+  }
+
+  /// Runs `kernel(tile, labels)` with the tile's hard labels, if there are any, and reduces its
+  /// results. `softmax` says whether a logit of -inf may be the cause of a failure.
+  template <std::size_t results, class Kernel>
+  [[nodiscard]] auto for_each_tile(Index tile_rows, bool softmax, const Kernel& kernel) const {
     const auto weigh = [this](Index first, Index count, T* out) {
       write_weights(first, count, out);
     };
     simd::RowJob<T> job{.rows = batch_.logits.rows(),
-                        .tile_rows = plan.tile_rows,
+                        .tile_rows = tile_rows,
                         .work_per_row = classes() + 4,
                         .reduction = options_.reduction,
                         .per_row = options_.per_row,
@@ -116,12 +126,12 @@ class ClassificationCall {
                   simd::Pack<T>(T(0)));
       const bool valid =
           labels_.is_soft() || labels_.read(tile.first, tile.count, classes(), anchors.data());
-      simd::sweep_classes(formula, plan.direction, batch_, tile, anchors);
+      kernel(tile, anchors);
       for (Index i = 0; !valid && i < tile.count; ++i) {
         if (!is_class(labels_[tile.first + i])) tile.results[0][i] = infinity<T>();
       }
     });
-    if (totals.failed_row >= 0) blame(totals.failed_row, Formula::centred);
+    if (totals.failed_row >= 0) throw_for_row(totals.failed_row, softmax);
     return totals.values;
   }
 
@@ -165,7 +175,7 @@ class ClassificationCall {
     return std::abs(total - 1) <= batch_.tolerance ? static_cast<T>(average) : 1;
   }
 
-  [[noreturn, gnu::cold]] void blame(Index row, bool softmax) const {
+  [[noreturn, gnu::cold]] void throw_for_row(Index row, bool softmax) const {
     if (labels_.is_soft()) {
       double total = 0;
       for (Index k = 0; k < classes(); ++k) {
@@ -184,7 +194,7 @@ class ClassificationCall {
       bad_value(where_, "row ", row, ": the label is ", labels_[row], "; expected 0 to ",
                 classes() - 1);
     }
-    blame_logits(where_, batch_.logits, row, softmax);
+    throw_for_logits(where_, batch_.logits, row, softmax);
   }
 
   const char* where_;

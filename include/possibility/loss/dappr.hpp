@@ -111,10 +111,9 @@ struct DapprSoft : SoftplusEvidence<T> {
             .results = {zero, zero}};
   }
 
-  [[nodiscard]] POSSIBILITY_DISSOLVE simd::ClassShare<T, 2> slope(const simd::Packs<T, 4>& shared,
-                                                                  const simd::Packs<T, 2>& element,
-                                                                  const simd::SoftTarget<T>& target,
-                                                                  P z) const {
+  [[nodiscard]] POSSIBILITY_ALWAYS_INLINE simd::ClassShare<T, 2> slope(
+      const simd::Packs<T, 4>& shared, const simd::Packs<T, 2>& element,
+      const simd::SoftTarget<T>& target, P z) const {
     const auto& [label_share, per_label_share, per_rest_share, scale] = shared;
     const P floor(Base::least);
     const P alpha = element[0] + T(1), rest = element[0] + target.complement;

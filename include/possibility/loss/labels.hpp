@@ -57,12 +57,12 @@ class LabelView {
     using Unsigned = std::make_unsigned_t<decltype(+Integer{})>;
     const Integer* labels = static_cast<const Integer*>(self.hard_) + first * self.stride_;
     const auto limit = static_cast<Unsigned>(classes);
-    Unsigned strays = 0;
+    Unsigned any_invalid = 0;
     const auto convert = [&](Index i, Index stride) {
       const auto label = static_cast<Unsigned>(+labels[i * stride]);
-      const Unsigned stray = label < limit ? 0 : ~Unsigned{0};
-      strays |= stray;
-      out[i] = static_cast<T>(static_cast<std::int32_t>(label & ~stray));
+      const Unsigned invalid = label < limit ? 0 : ~Unsigned{0};
+      any_invalid |= invalid;
+      out[i] = static_cast<T>(static_cast<std::int32_t>(label & ~invalid));
     };
     // Runs of a fixed length, which compilers vectorise at -O2.
     constexpr Index run = 16;
@@ -71,7 +71,7 @@ class LabelView {
       for (Index j = 0; j < run; ++j) convert(i + j, 1);
     }
     for (; i < count; ++i) convert(i, self.stride_);
-    return strays == 0;
+    return any_invalid == 0;
   }
 
   MatrixView<const T> soft_;

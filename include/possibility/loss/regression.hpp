@@ -126,7 +126,7 @@ class RegressionCall {
         simd::store(&tile.results[0][i], per_share(tile.results[0], i));
       }
     });
-    if (totals.failed_row >= 0) blame(totals.failed_row);
+    if (totals.failed_row >= 0) throw_for_row(totals.failed_row);
     return {static_cast<T>(totals.values[0] * per_target)};
   }
 
@@ -142,7 +142,7 @@ class RegressionCall {
     }
   }
 
-  [[noreturn, gnu::cold]] void blame(Index row) const {
+  [[noreturn, gnu::cold]] void throw_for_row(Index row) const {
     for (Index column = 0; column < batch_.outputs.cols(); ++column) {
       const Index k = column % width();
       if (masked() && !batch_.mask(row, k)) continue;

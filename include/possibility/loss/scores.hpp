@@ -137,7 +137,8 @@ void write_scores(const Formula& formula, MatrixView<const T> logits, MatrixView
       out.predicted[tile.first + i] = static_cast<int>(peaks[i]);
     }
   });
-  if (totals.failed_row >= 0) blame_logits("scores", logits, totals.failed_row, Formula::centred);
+  if (totals.failed_row >= 0)
+    throw_for_logits("scores", logits, totals.failed_row, Formula::centred);
 }
 
 template <KernelScalar T>

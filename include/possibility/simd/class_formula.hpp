@@ -51,4 +51,43 @@ struct ClassShare {
   Packs<T, Results> results;  ///< added to the row's
 };
 
+template <class F, class T>
+using TallyOf = decltype(std::declval<const F&>().tally(Packs<T, 2>{}));
+
+template <class F, class T>
+using OutcomeOf = decltype(std::declval<const F&>().row(
+    TallyOf<F, T>{}, std::conditional_t<F::anchor == Anchor::soft, Pack<T>, Anchored<T>>{},
+    Pack<T>{}));
+
+template <class Given, class T>
+concept SomePacks = std::same_as<Given, Packs<T, std::tuple_size_v<Given>>>;
+
+template <class F, class T>
+concept HasAnchoredSlope = requires(const F& f, Pack<T> z, OutcomeOf<F, T> outcome,
+                                    Packs<T, 2> element) {
+  { f.restore(z) } -> std::same_as<Packs<T, 2>>;
+  { f.slope(outcome.shared, element) } -> std::same_as<Pack<T>>;
+};
+
+template <class F, class T>
+concept HasSoftSlope = requires(const F& f, Pack<T> z, OutcomeOf<F, T> outcome, Packs<T, 2> element,
+                                SoftTarget<T> target) {
+  {
+    f.slope(outcome.shared, element, target, z)
+    } -> std::same_as<ClassShare<T, std::tuple_size_v<decltype(outcome.results)>>>;
+};
+
+/// The list at the top of this file, for the compiler to check.
+template <class F, class T>
+concept ClassFormula = std::copy_constructible<F> &&
+    requires(const F& f, Pack<T> z, Packs<T, 2> element) {
+  { F::anchor } -> std::convertible_to<Anchor>;
+  { F::centred } -> std::convertible_to<bool>;
+  { f.start(z) } -> std::same_as<Pack<T>>;
+  { f.element(z, z) } -> std::same_as<Packs<T, 2>>;
+  { f.tally(element) } -> SomePacks<T>;
+  std::declval<OutcomeOf<F, T>>().results;
+} &&((F::anchor == Anchor::soft && HasSoftSlope<F, T>) ||
+     (F::anchor != Anchor::soft && HasAnchoredSlope<F, T>));
+
 }  // namespace possibility::simd

@@ -58,16 +58,16 @@ Plan plan_classes(MatrixView<const T> logits) {
   return plan;
 }
 
-template <KernelScalar T, class Formula, Direction D>
+template <KernelScalar T, ClassFormula<T> Formula, Direction D>
 class ClassSweeps {
   using P = Pack<T>;
   using Element = Packs<T, 2>;
   using Reader = Walk<const T, D>;
   static constexpr bool along = D == Direction::along;
   static constexpr bool soft = Formula::anchor == Anchor::soft;
-  using Tally = decltype(std::declval<Formula>().tally(Element{}));
+  using Tally = TallyOf<Formula, T>;
   using RowAnchor = std::conditional_t<soft, P, Anchored<T>>;
-  using Outcome = decltype(std::declval<Formula>().row(Tally{}, RowAnchor{}, P{}));
+  using Outcome = OutcomeOf<Formula, T>;
 
  public:
   static constexpr std::size_t results = std::tuple_size_v<decltype(Outcome::results)>;
@@ -107,16 +107,16 @@ class ClassSweeps {
     }
     // A block that is not kept leaves half of its elements in the gradient, unless the second sweep
     // needs its logits anyway, or partial packs would stall on each other's stores.
-    const bool parks = !soft && writes() && (along || tile_.count % w == 0);
+    const bool spills = !soft && writes() && (along || tile_.count % w == 0);
     for_each_block([&](const Block& block, bool kept) {
-      compute_elements(formula, block, kept || parks);
+      compute_elements(formula, block, kept || spills);
       add_tallies(formula, block);
-      if (!kept && parks) park(block);
+      if (!kept && spills) spill(block);
     });
     finish_rows(formula);
     if (!soft && !writes()) return;
     for_each_block([&](const Block& block, bool kept) {
-      if (!kept && parks) return write_slopes<!soft>(formula, block);
+      if (!kept && spills) return write_slopes<!soft>(formula, block);
       if (!kept) compute_elements(formula, block, true);
       write_slopes<false>(formula, block);
     });
@@ -132,7 +132,7 @@ class ClassSweeps {
   /// It may still be cut into several blocks, which each take two spare packs.
   static constexpr Index small_entries =
       block_entries<T> + 2 * w * divide_up(block_entries<T>, block_steps* w);
-  static constexpr T nothing = -std::numeric_limits<T>::infinity();
+  static constexpr T minus_infinity = -std::numeric_limits<T>::infinity();
 
   /// Steps `begin` to `end` of every line. Its elements lie from `place`, lines `pitch` apart.
   struct Block {
@@ -165,8 +165,8 @@ class ClassSweeps {
   /// Calls `visit(step, column, whole)` for each step of a block. `whole` is a compile-time true
   /// for the steps below `whole_steps`, which need no tests for tails and strides.
   template <class Visit>
-  POSSIBILITY_DISSOLVE static void for_each_step(const Block block, Index whole_steps,
-                                                 const Visit& visit) {
+  POSSIBILITY_ALWAYS_INLINE static void for_each_step(const Block block, Index whole_steps,
+                                                      const Visit& visit) {
     P column = Reader::columns(block.begin);
     Index step = block.begin;
     for (const Index end = std::min(block.end, whole_steps); step < end; ++step) {
@@ -181,10 +181,10 @@ class ClassSweeps {
     constexpr bool placed = Formula::anchor == Anchor::peak;
     for (Index row = 0; row < tile_.count; row += Reader::line_rows) {
       const auto line = logits_.line(row);
-      P best = block.begin == 0 ? P(nothing) : Reader::spread(peaks_, row);
+      P best = block.begin == 0 ? P(minus_infinity) : Reader::spread(peaks_, row);
       P place = block.begin == 0 || !placed ? P(T(0)) : Reader::spread(anchors_, row);
       for_each_step(block, line.whole_steps(), [&](Index step, P column, auto whole) {
-        const P z = line.load(step, nothing, whole);
+        const P z = line.load(step, minus_infinity, whole);
         place = select(z > best, column, place);
         best = at_least(best, z);
       });
@@ -271,7 +271,9 @@ class ClassSweeps {
       Tally previous;  // Two sums take turns, so that a step need not wait for the one before.
       previous.fill(zero);
       Packs<T, 3> own;
-      unrolled<3>([&](auto n) { own[n] = soft || along || opening ? zero : load(&own_[n][row]); });
+      unrolled<3>([&](auto n) {
+        own[n] = soft || along || opening ? zero : load(&anchor_values_[n][row]);
+      });
       const Index whole_steps = along && !soft ? line.length / w : line.whole_steps();
       for_each_step(block, whole_steps, [&](Index step, P column, auto whole) {
         Element element = block.element_at(origin + step * w);
@@ -293,18 +295,19 @@ class ClassSweeps {
       });
       unrolled<tallies>([&](auto n) { sums[n] += previous[n]; });
       sums_.add(row, opening, sums);
-      if constexpr (!soft && !along) unrolled<3>([&](auto n) { store(&own_[n][row], own[n]); });
+      if constexpr (!soft && !along)
+        unrolled<3>([&](auto n) { store(&anchor_values_[n][row], own[n]); });
       if constexpr (!soft && along) {
         const auto k = static_cast<Index>(anchors_[row]);
         if (k < block.begin * w || k >= block.end * w) continue;
-        own_[0][row] = block.first[origin + k];
-        own_[1][row] = block.second[origin + k];
-        own_[2][row] = line.data[k * line.lane_stride];
+        anchor_values_[0][row] = block.first[origin + k];
+        anchor_values_[1][row] = block.second[origin + k];
+        anchor_values_[2][row] = line.data[k * line.lane_stride];
       }
     }
   }
 
-  [[gnu::flatten, gnu::noinline]] void park(const Block block) {
+  [[gnu::flatten, gnu::noinline]] void spill(const Block block) {
     for (Index row = 0; row < tile_.count; row += Reader::line_rows) {
       const auto line = gradient_.line(row);
       const Index origin = block.origin(row);
@@ -333,18 +336,18 @@ class ClassSweeps {
       if constexpr (soft) {
         anchor = target_mass(row, left);
       } else {
-        anchor = {{load(&own_[0][row], left), load(&own_[1][row], left)},
-                  load(&own_[2][row], left)};
+        anchor = {{load(&anchor_values_[0][row], left), load(&anchor_values_[1][row], left)},
+                  load(&anchor_values_[2][row], left)};
         if (Formula::centred) anchor.logit -= load(&peaks_[row], left);
       }
       Outcome outcome = formula.row(tally, anchor, load(&tile_.scale[row]));
       unrolled<shared>([&](auto n) { store(&shared_[n][row], outcome.shared[n]); });
       unrolled<results>([&](auto n) { store(&tile_.results[n][row], outcome.results[n]); });
-      store(&own_[0][row], outcome.anchor_slope);
+      store(&anchor_values_[0][row], outcome.anchor_slope);
     }
   }
 
-  template <bool Parked>
+  template <bool Spilled>
   [[gnu::flatten, gnu::noinline]] void write_slopes(const Formula formula, const Block block) {
     const P zero(T(0)), one(T(1)), all_classes(classes()), kept_share(1 - batch_.smoothing);
     const P floor(batch_.smoothing / classes()), ceiling_gap(batch_.smoothing - first_lane(floor));
@@ -364,7 +367,7 @@ class ClassSweeps {
           SoftTarget<T> target{mul_add(y, kept_share, floor),
                                mul_add(at_least(one - y, zero), kept_share, ceiling_gap)};
           auto share = formula.slope(constants, block.element_at(origin + step * w), target,
-                                     centred(line.load(step, nothing), row));
+                                     centred(line.load(step, minus_infinity), row));
           unrolled<results>([&](auto n) {
             sums[n] +=
                 along ? select(column < all_classes, share.results[n], zero) : share.results[n];
@@ -373,10 +376,11 @@ class ClassSweeps {
         });
         shares_.add(row, block.begin == 0, sums);
       } else {
-        const P anchor_slope = Reader::spread(own_[0], row);
+        const P anchor_slope = Reader::spread(anchor_values_[0], row);
         for_each_step(block, gradient.whole_steps(), [&](Index step, P column, auto whole) {
-          P slope = formula.slope(constants, Parked ? formula.restore(gradient.load(step, 0, whole))
-                                                    : block.element_at(origin + step * w));
+          P slope =
+              formula.slope(constants, Spilled ? formula.restore(gradient.load(step, 0, whole))
+                                               : block.element_at(origin + step * w));
           if (!along) slope = select(column == anchor, anchor_slope, slope);
           gradient.store(step, slope, whole);
         });
@@ -392,7 +396,7 @@ class ClassSweeps {
       });
     }
     for (Index row = 0; along && !soft && row < tile_.count; ++row) {
-      tile_.gradient(row, static_cast<Index>(anchors_[row])) = own_[0][row];
+      tile_.gradient(row, static_cast<Index>(anchors_[row])) = anchor_values_[0][row];
     }
     if (writes()) gradient_.flush();
   }
@@ -406,17 +410,17 @@ class ClassSweeps {
   std::array<PerRow<T>, shared> shared_;
   PerRow<T> peaks_;
   /// The anchor's element and logit; once the rows are finished, the first is its gradient.
-  std::array<PerRow<T>, 3> own_;
+  std::array<PerRow<T>, 3> anchor_values_;
   alignas(cache_line) std::array<T, 2 * small_entries> small_elements_;
   const ClassBatch<T>& batch_;
   Tile<T, results>& tile_;
   PerRow<T>& anchors_;
 };
 
-template <KernelScalar T, class Formula>
+template <KernelScalar T, ClassFormula<T> Formula>
 inline constexpr std::size_t result_count = ClassSweeps<T, Formula, Direction::along>::results;
 
-template <KernelScalar T, class Formula>
+template <KernelScalar T, ClassFormula<T> Formula>
 void sweep_classes(const Formula& formula, Direction direction, const ClassBatch<T>& batch,
                    Tile<T, result_count<T, Formula>>& tile, PerRow<T>& anchors) {
   if (direction == Direction::across && tile.count < lanes<T>) {

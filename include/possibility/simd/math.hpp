@@ -185,7 +185,7 @@ inline Pack<T> log_positive(Pack<T> x) {
 /// log(1 + x) to full relative accuracy, for x > -1. The caller supplies `sum` = 1 + x, a normal
 /// number, because near x = -1 it usually has a better way to that than adding.
 template <KernelScalar T>
-POSSIBILITY_DISSOLVE inline Pack<T> log_near_one(Pack<T> x, Pack<T> sum) {
+POSSIBILITY_ALWAYS_INLINE inline Pack<T> log_near_one(Pack<T> x, Pack<T> sum) {
   Binade<T> split(sum);
   const Mask<T> near = split.exponent == Pack<T>(T(0));
   AtanhSeries<T> series(select(near, x, split.mantissa - T(1)));
@@ -223,6 +223,29 @@ inline Softplus<T> softplus(Pack<T> z, Pack<T> t) {
 template <KernelScalar T>
 inline Softplus<T> softplus(Pack<T> z) {
   return softplus(z, decay(z));
+}
+
+/// 1 / (1 + exp(-z)).
+template <KernelScalar T>
+inline Pack<T> sigmoid(Pack<T> z) {
+  return softplus(z).slope;
+}
+
+/// The standard normal distribution function. In double, xsimd's erfc loses its last two digits, so
+/// each lane takes the C library's.
+template <KernelScalar T>
+inline Pack<T> normal_cdf(Pack<T> x) {
+  constexpr T saturated = 40;  // From here the result is exactly 0 or 1.
+  const Pack<T> t = at_most(at_least(x, Pack<T>(-saturated)), Pack<T>(saturated)) *
+                    (-std::numbers::sqrt2_v<T> / 2);
+  if constexpr (std::same_as<T, float>) {
+    return xsimd::erfc(t) * T(0.5);
+  } else {
+    std::array<T, lanes<T>> values;
+    store(values.data(), t);
+    for (T& value : values) value = std::erfc(value) / 2;
+    return load(values.data());
+  }
 }
 
 }  // namespace possibility::simd

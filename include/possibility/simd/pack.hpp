@@ -51,20 +51,21 @@ constexpr Index round_up(Index n, Index multiple) { return divide_up(n, multiple
 // A caller's `flatten` reaches every depth in GCC, where `always_inline` would stop it. In Clang it
 // reaches one level, so each level needs its own.
 #if defined(__clang__) && defined(__OPTIMIZE__)
-#define POSSIBILITY_DISSOLVE [[gnu::always_inline, gnu::flatten]]
+#define POSSIBILITY_ALWAYS_INLINE [[gnu::always_inline, gnu::flatten]]
 #else
-#define POSSIBILITY_DISSOLVE
+#define POSSIBILITY_ALWAYS_INLINE
 #endif
 
 template <class Body, std::size_t... I>
-POSSIBILITY_DISSOLVE inline void unrolled(const Body& body, std::index_sequence<I...> /*indices*/) {
+POSSIBILITY_ALWAYS_INLINE inline void unrolled(const Body& body,
+                                               std::index_sequence<I...> /*indices*/) {
   (body(std::integral_constant<std::size_t, I>{}), ...);
 }
 
 /// Calls `body(std::integral_constant<std::size_t, i>)` for i = 0, ..., N - 1, with no loop, which
 /// is what keeps a small array of packs in registers. Callers are marked `flatten`.
 template <std::size_t N, class Body>
-POSSIBILITY_DISSOLVE inline void unrolled(const Body& body) {
+POSSIBILITY_ALWAYS_INLINE inline void unrolled(const Body& body) {
   unrolled(body, std::make_index_sequence<N>{});
 }
 
@@ -88,8 +89,8 @@ inline Pack<T> lane_numbers() {
 /// The first `count` lanes from `source`, `stride` apart, and `fill` in the others. Touches no
 /// other memory.
 template <KernelScalar T>
-POSSIBILITY_DISSOLVE inline Pack<T> load(const T* source, Index count, Index stride = 1,
-                                         T fill = 0) {
+POSSIBILITY_ALWAYS_INLINE inline Pack<T> load(const T* source, Index count, Index stride = 1,
+                                              T fill = 0) {
   if (stride == 1) [[likely]] {
     if (count >= lanes<T>) [[likely]]
       return load(source);
@@ -119,7 +120,8 @@ POSSIBILITY_DISSOLVE inline Pack<T> load(const T* source, Index count, Index str
 
 /// Writes the first `count` lanes, `stride` apart. Touches no other memory.
 template <KernelScalar T>
-POSSIBILITY_DISSOLVE inline void store(T* target, Pack<T> value, Index count, Index stride = 1) {
+POSSIBILITY_ALWAYS_INLINE inline void store(T* target, Pack<T> value, Index count,
+                                            Index stride = 1) {
   if (stride == 1) [[likely]] {
     if (count >= lanes<T>) [[likely]]
       return store(target, value);

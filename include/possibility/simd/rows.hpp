@@ -94,12 +94,12 @@ double total_weight(const RowJob<T>& job) {
 
 /// Weights a tile's results and adds them up. A row of weight 0 counts for nothing, even if NaN.
 template <KernelScalar T, std::size_t Results>
-[[gnu::flatten]] RowTotals<Results> settle(const RowJob<T>& job, const Tile<T, Results>& tile,
-                                           const PerRow<T>& weights) {
+[[gnu::flatten]] RowTotals<Results> reduce_tile(const RowJob<T>& job, const Tile<T, Results>& tile,
+                                                const PerRow<T>& weights) {
   const Pack<T> zero(T(0));
   Packs<T, Results> sums;
   sums.fill(zero);
-  Pack<T> poison = zero;
+  Pack<T> nan_if_failed = zero;
   for (Index i = 0; i < tile.count; i += lanes<T>) {
     const Index left = tile.count - i;
     const Pack<T> weight = load(&weights[i], left);
@@ -108,7 +108,7 @@ template <KernelScalar T, std::size_t Results>
       const Pack<T> weighted = select(weight > zero, weight * result, zero);
       sums[r] += weighted;
       if (r != 0) return;
-      poison = mul_add(result, zero, poison);
+      nan_if_failed = mul_add(result, zero, nan_if_failed);
       if (job.per_row.given()) {
         store(&job.per_row[tile.first + i], weighted, left, job.per_row.innerStride());
       }
@@ -116,7 +116,7 @@ template <KernelScalar T, std::size_t Results>
   }
   RowTotals<Results> totals;
   unrolled<Results>([&](auto r) { totals.values[r] = sum_lanes(sums[r]); });
-  if (all(poison == zero)) [[likely]]
+  if (all(nan_if_failed == zero)) [[likely]]
     return totals;
   for (Index i = tile.count - 1; i >= 0; --i) {
     if (std::isfinite(tile.results[0][i])) continue;
@@ -159,7 +159,7 @@ RowTotals<Results> drive_rows(const RowJob<T>& job,
         tile.gradient =
             with_gradient ? job.gradient.middle_rows(tile.first, tile.count) : MatrixView<T>{};
         kernel(tile);
-        return settle(job, tile, weights);
+        return reduce_tile(job, tile, weights);
       };
       const bool doubtful = in_place && !all_finite(job.input.middle_rows(tile.first, tile.count));
       const bool fails = doubtful && run(false).failed_row >= 0;

@@ -50,20 +50,20 @@ Plan plan_targets(const TargetBatch<T>& batch) {
 /// A matrix as the sweep meets it. `lane` counts the way that a pack lies, and `line` the other
 /// way: along rows they are a target and a row, and across rows a row and a target.
 template <class T>
-struct Strand {
+struct SweptMatrix {
   T* data;
   Index line_step;
   Index lane_step;
   Index block_step;
   Index lane_stride;  ///< within a pack, which differs from `lane_step` once transposed
 
-  static Strand of(MatrixView<T> tile, Direction direction, Index width) {
+  static SweptMatrix of(MatrixView<T> tile, Direction direction, Index width) {
     const MatrixView<T> lines = direction == Direction::along ? tile : tile.transposed();
     return {tile.data(), lines.rowStride(), lines.colStride(), width * tile.colStride(),
             lines.colStride()};
   }
 
-  static Strand of(MatrixView<T> tile, Walk<T, Direction::across>& walk, Index width) {
+  static SweptMatrix of(MatrixView<T> tile, Walk<T, Direction::across>& walk, Index width) {
     constexpr Index w = lanes<std::remove_const_t<T>>;
     if (walk.run() == nullptr) return of(tile, Direction::across, width);
     return {walk.run(), w, tile.cols(), width * w, 1};
@@ -75,11 +75,11 @@ struct Strand {
 };
 
 template <KernelScalar T>
-struct TargetStrands {
-  Strand<const T> outputs;
-  Strand<const T> targets;
-  Strand<T> gradient;       ///< null if not wanted
-  Strand<const bool> mask;  ///< null if all count
+struct SweptMatrices {
+  SweptMatrix<const T> outputs;
+  SweptMatrix<const T> targets;
+  SweptMatrix<T> gradient;       ///< null if not wanted
+  SweptMatrix<const bool> mask;  ///< null if all count
   Index lines;
   Index length;  ///< of a line
   bool along;
@@ -91,7 +91,7 @@ class TargetSweep {
  public:
   /// Leaves each row's summed loss in `sums`, and writes its gradient times `scale`. Packs go in
   /// groups through three short loops, which keep the processor busier than one long one.
-  [[gnu::flatten, gnu::noinline]] static void run(const Formula formula, const TargetStrands<T> in,
+  [[gnu::flatten, gnu::noinline]] static void run(const Formula formula, const SweptMatrices<T> in,
                                                   const PerRow<T>& scale, PerRow<T>& sums) {
     constexpr Index group = 32;
     std::array<Softplus<T>, group * positives> heads;
@@ -131,7 +131,7 @@ class TargetSweep {
     Index line = 0;
     Index lane = 0;
 
-    void advance(const TargetStrands<T>& in) {
+    void advance(const SweptMatrices<T>& in) {
       lane += w;
       if (lane < in.length) return;
       lane = 0;
@@ -139,12 +139,12 @@ class TargetSweep {
     }
   };
 
-  static Pack<T> read(const Strand<const T>& from, Cursor at, Index length, Index block = 0) {
+  static Pack<T> read(const SweptMatrix<const T>& from, Cursor at, Index length, Index block = 0) {
     return load(from.at(at.line, at.lane, block), Plain ? w : length - at.lane,
                 Plain ? 1 : from.lane_stride);
   }
 
-  static Pack<T> step(const Formula& formula, const TargetStrands<T>& in, Cursor at,
+  static Pack<T> step(const Formula& formula, const SweptMatrices<T>& in, Cursor at,
                       const Softplus<T>* heads, Pack<T> scale) {
     const Pack<T> zero(T(0)), r = read(in.targets, at, in.length) - read(in.outputs, at, in.length);
     const Index count = Plain ? w : in.length - at.lane;
@@ -167,7 +167,7 @@ class TargetSweep {
     return share.value;
   }
 
-  static Mask<T> kept(const Strand<const bool>& mask, Cursor at, Index count) {
+  static Mask<T> kept(const SweptMatrix<const bool>& mask, Cursor at, Index count) {
     if (mask.data == nullptr) return lane_numbers<T>() < Pack<T>(static_cast<T>(count));
     const auto* bytes = reinterpret_cast<const unsigned char*>(mask.at(at.line, at.lane));
     std::array<T, w> flags{};
@@ -189,8 +189,8 @@ void sweep_targets(const Formula& formula, Direction direction, const TargetBatc
   const auto rows_of = [&](auto matrix) { return matrix.middle_rows(tile.first, tile.count); };
   const auto outputs = rows_of(batch.outputs), targets = rows_of(batch.targets);
   const MatrixView<T> gradient = tile.gradient;
-  const auto sweep = [&](Strand<const T> z, Strand<const T> y, Strand<T> slopes) {
-    const auto mask = Strand<const bool>::of(rows_of(batch.mask), direction, width);
+  const auto sweep = [&](SweptMatrix<const T> z, SweptMatrix<const T> y, SweptMatrix<T> slopes) {
+    const auto mask = SweptMatrix<const bool>::of(rows_of(batch.mask), direction, width);
     const Index lines = along ? tile.count : width, length = along ? width : tile.count;
     const bool plain = mask.data == nullptr && length % lanes<T> == 0 && z.lane_stride == 1 &&
                        y.lane_stride == 1 && (slopes.data == nullptr || slopes.lane_stride == 1);
@@ -198,15 +198,15 @@ void sweep_targets(const Formula& formula, Direction direction, const TargetBatc
         formula, {z, y, slopes, mask, lines, length, along}, scale, tile.results[0]);
   };
   if (along) {
-    return sweep(Strand<const T>::of(outputs, direction, width),
-                 Strand<const T>::of(targets, direction, width),
-                 Strand<T>::of(gradient, direction, width));
+    return sweep(SweptMatrix<const T>::of(outputs, direction, width),
+                 SweptMatrix<const T>::of(targets, direction, width),
+                 SweptMatrix<T>::of(gradient, direction, width));
   }
   Walk<const T, Direction::across> output_walk(outputs), target_walk(targets);
   Walk<T, Direction::across> gradient_walk(gradient);
-  sweep(Strand<const T>::of(outputs, output_walk, width),
-        Strand<const T>::of(targets, target_walk, width),
-        Strand<T>::of(gradient, gradient_walk, width));
+  sweep(SweptMatrix<const T>::of(outputs, output_walk, width),
+        SweptMatrix<const T>::of(targets, target_walk, width),
+        SweptMatrix<T>::of(gradient, gradient_walk, width));
   gradient_walk.flush();
 }
 

@@ -58,12 +58,12 @@ struct Line {
     return D == Direction::along ? length - step * lanes<Value> : length;
   }
   /// `whole` promises a step below `whole_steps`.
-  [[nodiscard]] POSSIBILITY_DISSOLVE Pack<Value> load(Index step, Value fill,
-                                                      bool whole = false) const {
+  [[nodiscard]] POSSIBILITY_ALWAYS_INLINE Pack<Value> load(Index step, Value fill,
+                                                           bool whole = false) const {
     if (whole) return simd::load(data + step * step_stride);
     return simd::load(data + step * step_stride, count(step), lane_stride, fill);
   }
-  POSSIBILITY_DISSOLVE void store(Index step, Pack<Value> value, bool whole = false) const {
+  POSSIBILITY_ALWAYS_INLINE void store(Index step, Pack<Value> value, bool whole = false) const {
     if (whole) return simd::store(data + step * step_stride, value);
     simd::store(data + step * step_stride, value, count(step), lane_stride);
   }
