@@ -65,6 +65,11 @@ const bool registered = [] {
   }
   add_step("step/vgg16", 2, {32, 32, 3}, nn::vgg16(10), 64);
   add_step("step/resnet18", 2, {32, 32, 3}, nn::resnet18(10), 64);
+  add_step("step/smooth_mlp", 2, 784,
+           {nn::dense(256), nn::layer_norm(), nn::gelu(), nn::spectral_norm(nn::dense(256)),
+            nn::silu(), nn::dense(10)},
+           64);
+  add_prediction("predict/resnet50_224", 2, {224, 224, 3}, nn::imagenet_resnet(50), 1);
   add_sweeps();
   return true;
 }();

@@ -16,11 +16,14 @@ const std::filesystem::path reference_folder = POSSIBILITY_TEST_DIR "/reference"
 using testing::small_input;
 using testing::small_layers;
 
-/// The relative errors of the outputs and of the whole gradient.
+/// The relative errors of the outputs, and the worst of the gradients in the parameters and the
+/// input.
 template <class T>
 std::array<double, 2> errors_against_pytorch(const std::filesystem::path& stem, nn::Shape input,
                                              nn::Layers layers) {
-  for (nn::LayerSpec& layer : layers) layer.rate = 0;
+  for (nn::LayerSpec& layer : layers) {
+    if (layer.as<nn::Dropout>() != nullptr) layer = nn::dropout(0);
+  }
   nn::Network<T> network(input, layers);
   io::load_weights(stem.string() + ".safetensors", network);
   io::SafetensorsReader file(stem.string() + ".case.safetensors");
@@ -29,16 +32,55 @@ std::array<double, 2> errors_against_pytorch(const std::filesystem::path& stem, 
   };
   const Index classes = network.output().size();
   const ps::RowMatrix<T> inputs = matrix("inputs", input.size());
-  nn::Backpropagation<T> backpropagate(network);
-  const double trained =
-      backpropagate({inputs.data(), 8, inputs.cols()}, [&](const auto& outputs, auto& gradient) {
-        gradient = matrix("probe", classes);
-        return testing::matrix_error(outputs, matrix("trained", classes));
-      });
+  const auto probe = [&](const char* name) {
+    return [&, name](const auto& outputs, auto& gradient) {
+      gradient = matrix("probe", classes);
+      return testing::matrix_error(outputs, matrix(name, classes));
+    };
+  };
+  nn::Backpropagation<T> training(network, {.input_gradient = true});
+  auto predicting = nn::Backpropagation<T>::to_input(network);
+  const double outputs =
+      std::max({training(inputs, probe("trained")), predicting(inputs, probe("predicted")),
+                testing::matrix_error(network.predict(inputs), matrix("predicted", classes))});
   const ps::Vector<T> expected = io::read_tensors(file, "gradient.", network, false).parameters;
-  return {std::max(trained,
-                   testing::matrix_error(network.predict(inputs), matrix("predicted", classes))),
-          (backpropagate.gradient() - expected).norm() / expected.norm()};
+  return {outputs,
+          std::max({static_cast<double>((training.gradient() - expected).norm() / expected.norm()),
+                    testing::matrix_error(training.input_gradient(),
+                                          matrix("trained_input_gradient", input.size())),
+                    testing::matrix_error(predicting.input_gradient(),
+                                          matrix("predicted_input_gradient", input.size()))})};
+}
+
+/// The networks of tests/reference/make_networks.py.
+nn::Layers smooth_layers() {
+  using namespace nn;
+  return {conv(19, 3),
+          gelu(),
+          max_pool(3, {.stride = 2, .padding = 1}),
+          spectral_norm(conv(3, 2)),
+          batch_norm(),
+          silu(),
+          average_pool(3, {.stride = 2, .padding = 1}),
+          flatten(),
+          spectral_norm(dense(21)),
+          nn::tanh(),
+          layer_norm(),
+          leaky_relu(0.2),
+          dense(3)};
+}
+
+nn::Layers token_layers() {
+  return {nn::embedding(7, 6), nn::layer_norm(6), nn::flatten(), nn::dense(3)};
+}
+
+/// What tests/reference/checkpoint-2.safetensors adds to the options of version 1.
+nn::TrainOptions with_averaging(nn::TrainOptions options) {
+  options.averaging = nn::Averaging{.from = 0.25};
+  options.tensors = [](const nn::TensorInfo& tensor) -> nn::TensorOptions {
+    return {.frozen = tensor.name == "0.bias", .weight_decay = tensor.shape.size() > 1 ? 0.1 : 0};
+  };
+  return options;
 }
 
 struct SmallRun : testing::Scratch {
@@ -63,10 +105,33 @@ struct SmallRun : testing::Scratch {
 }  // namespace
 
 TEST_CASE_TEMPLATE("outputs and gradients match PyTorch's, from its own file", T, float, double) {
-  for (const double error :
-       errors_against_pytorch<T>(reference_folder / "small", small_input, small_layers())) {
-    CHECK(error < testing::by_precision<T>(1e-5, 1e-13));
-  }
+  const auto check = [](const std::string& name, nn::Shape input, const nn::Layers& layers) {
+    CAPTURE(name);
+    for (const double error : errors_against_pytorch<T>(reference_folder / name, input, layers))
+      CHECK(error < testing::by_precision<T>(1e-5, 1e-13));
+  };
+  check("small", small_input, small_layers());
+  check("smooth", {14, 8, 2}, smooth_layers());
+  check("tokens", 4, token_layers());
+}
+
+TEST_CASE("every layer is read back from its stored form") {
+  nn::Layers layers = smooth_layers();
+  layers += {nn::residual({nn::dense(3, {.bias = false}).named("x"), nn::relu()}, {}, {.body = ""}),
+             nn::dropout(0.25), nn::parameter(2, 3), nn::embedding(5, 2)};
+  const nn::Network<float> network({14, 8, 2}, layers);
+  const nlohmann::json stored = io::architecture_of(network);
+  const io::Architecture read = io::Architecture::from(stored);
+  const nn::Network<float> again(read.input, read.layers);
+  CHECK(io::architecture_of(again) == stored);
+  for (const nn::TensorInfo& tensor : network.tensors())
+    CHECK(again.tensor(tensor.name).shape == tensor.shape);
+  CHECK(read.layers[2].as<nn::MaxPool>()->options.stride == 2);
+  CHECK(read.layers[11].as<nn::LeakyRelu>()->negative_slope == 0.2);
+  CHECK(read.layers[14].as<nn::Dropout>()->rate == 0.25);
+  nlohmann::json unknown = stored;
+  unknown["layers"][1]["kind"] = "mish";
+  CHECK_ERROR(std::domain_error, "the layer \"mish\" is unknown", io::Architecture::from(unknown));
 }
 
 TEST_CASE("whole networks match PyTorch's" *
@@ -122,6 +187,7 @@ TEST_CASE_FIXTURE(SmallRun, "a saved run resumes to the same bits") {
   for (const nn::Optimiser optimiser :
        {nn::Optimiser(nn::Adam{}), nn::Optimiser(nn::Sgd{.momentum = 0.9})}) {
     options.optimiser = optimiser;
+    if (std::holds_alternative<nn::Sgd>(optimiser)) options = with_averaging(options);
     nn::Network<float> straight = network, paused = network, resumed(small_input, layers, 9);
     nn::Trainer whole(straight, options), first(paused, options), second(resumed, options);
     fit(whole);
@@ -132,6 +198,7 @@ TEST_CASE_FIXTURE(SmallRun, "a saved run resumes to the same bits") {
     io::load_checkpoint(folder / "run", second, "data A");
     fit(second);
     CHECK(second.state().best_epoch == 1);
+    CHECK(second.averaged().weights().parameters == whole.averaged().weights().parameters);
     CHECK(second.state().history.back().loss == whole.state().history.back().loss);
     CHECK(testing::matrix_error(second.state().optimiser.first, whole.state().optimiser.first) ==
           0);
@@ -144,17 +211,26 @@ TEST_CASE_FIXTURE(SmallRun, "a saved run resumes to the same bits") {
               io::load_checkpoint(folder / "run", other, "data A"));
 }
 
-TEST_CASE_FIXTURE(SmallRun, "a checkpoint of format version 1 opens whole") {
-  const auto path = reference_folder / "checkpoint-1.safetensors";
-  nn::Trainer trainer(network, options);
-  io::load_checkpoint(path, trainer);
-  CHECK(trainer.state().optimiser.steps == 9);
-  CHECK(trainer.state().best_epoch == 1);
-  // Saved again, it holds the same tensors.
-  io::save_checkpoint(folder / "again", trainer);
-  io::SafetensorsReader before(path), after(folder / "again");
-  for (const auto& [name, entry] : before.entries()) {
-    CHECK(before.read<double>(name, entry.shape) == after.read<double>(name, entry.shape));
+TEST_CASE_FIXTURE(SmallRun, "a checkpoint of each format version opens whole") {
+  for (const int version : {1, 2}) {
+    const auto path = reference_folder / ("checkpoint-" + std::to_string(version) + ".safetensors");
+    nn::Trainer trainer(network, version == 1 ? options : with_averaging(options));
+    io::load_checkpoint(path, trainer);
+    CHECK(trainer.state().optimiser.steps == 9);
+    CHECK(trainer.state().best_epoch == 1);
+    CHECK(trainer.state().average.count == (version == 1 ? 0 : 6));
+    // Saved again, it holds the same tensors.
+    io::save_checkpoint(folder / "again", trainer);
+    io::SafetensorsReader before(path), after(folder / "again");
+    for (const auto& [name, entry] : before.entries()) {
+      CHECK(before.read<double>(name, entry.shape) == after.read<double>(name, entry.shape));
+    }
+    io::load_weights(path, network);
+
+    nn::Layers changed = layers;
+    changed[7] = nn::dropout(0.5);
+    nn::Network<float> other(small_input, changed);
+    nn::Trainer refusing(other, trainer.options());
+    CHECK_ERROR(io::FileError, "it was made with layers =", io::load_checkpoint(path, refusing));
   }
-  io::load_weights(path, network);
 }

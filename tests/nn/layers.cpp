@@ -1,4 +1,4 @@
-#include <possibility/nn/network.hpp>
+#include <possibility/nn/backpropagation.hpp>
 
 #include "naive.hpp"
 #include "support/testing.hpp"
@@ -45,6 +45,20 @@ std::vector<Case> layer_cases() {
        4,
        {conv(19, 1, {.bias = false}), batch_norm(), relu(), dense(3, {.bias = false}),
         batch_norm()}},
+      {"smooth activations",
+       5,
+       4,
+       {dense(19), gelu(), dense(33), silu(), dense(7), nn::tanh(), dense(18), leaky_relu(0.1)}},
+      {"layer norm",
+       {2, 3, 2},
+       3,
+       {conv(19, 1), layer_norm(), dense(34), layer_norm(17), layer_norm()}},
+      {"sliding pools",
+       {9, 12, 2},
+       2,
+       {conv(18, 1), max_pool(3, {.stride = 2, .padding = 1}),
+        average_pool(2, {.stride = 1, .padding = 1}), max_pool(2, {.stride = 3}),
+        average_pool(2, {.padding = 1})}},
       {"residual",
        {4, 4, 2},
        2,
@@ -72,10 +86,11 @@ template <class T>
 struct Probed {
   ps::RowMatrix<T> outputs;
   ps::Vector<T> gradient;
+  ps::RowMatrix<T> input_gradient;
   double value;
 
   Probed(nn::Network<T> network, const ps::RowMatrix<T>& inputs, const ps::RowMatrix<T>& probe) {
-    nn::Backpropagation<T> backpropagate(network);
+    nn::Backpropagation<T> backpropagate(network, {.input_gradient = true});
     value = backpropagate({inputs.data(), inputs.rows(), inputs.cols()},
                           [&](const auto& out, auto& slopes) {
                             outputs = out;
@@ -83,8 +98,30 @@ struct Probed {
                             return static_cast<double>(out.cwiseProduct(probe).sum());
                           });
     gradient = backpropagate.gradient();
+    input_gradient = backpropagate.input_gradient();
   }
 };
+
+/// Each tensor's gradient against a central difference in a random direction.
+void check_parameter_gradient(nn::Network<double> network, const ps::RowMatrix<double>& inputs,
+                              const ps::RowMatrix<double>& probe, std::mt19937_64& random) {
+  const Eigen::VectorXd gradient = Probed<double>(network, inputs, probe).gradient;
+  const nn::Weights<double> start = network.weights();
+  for (const nn::TensorInfo& tensor : network.tensors()) {
+    if (tensor.is_statistic()) continue;
+    INFO(tensor.name);
+    const Eigen::VectorXd step =
+        testing::uniform_matrix<double>(tensor.size(), 1, -1e-7, 1e-7, random);
+    const auto moved = [&](double sign) {
+      nn::Weights<double> weights = start;
+      weights.parameters.segment(tensor.offset, tensor.size()) += sign * step;
+      network.set_weights(weights);
+      return Probed<double>(network, inputs, probe).value;
+    };
+    const double slope = gradient.segment(tensor.offset, tensor.size()).dot(step);
+    CHECK(testing::relative_error(slope, (moved(1) - moved(-1)) / 2, 1e-8) < 1e-5);
+  }
+}
 
 }  // namespace
 
@@ -114,21 +151,62 @@ TEST_CASE("every layer's gradient matches finite differences") {
     if (std::string(item.name).find("dropout") == std::string::npos) {
       CHECK(testing::matrix_error(at_start.outputs, naive::forward(network, inputs, true)) < 1e-13);
     }
-    const nn::Weights<double> start = network.weights();
-    for (const nn::TensorInfo& tensor : network.tensors()) {
-      if (tensor.is_statistic()) continue;
-      INFO(std::string(item.name), ", ", tensor.name);
-      const Eigen::VectorXd step =
-          testing::uniform_matrix<double>(tensor.size(), 1, -1e-7, 1e-7, random);
-      const auto moved = [&](double sign) {
-        nn::Weights<double> weights = start;
-        weights.parameters.segment(tensor.offset, tensor.size()) += sign * step;
-        network.set_weights(weights);
-        return Probed<double>(network, inputs, probe).value;
-      };
-      const double slope = at_start.gradient.segment(tensor.offset, tensor.size()).dot(step);
-      CHECK(testing::relative_error(slope, (moved(1) - moved(-1)) / 2, 1e-8) < 1e-5);
-    }
+    const auto nudge =
+        testing::uniform_matrix<double>(item.rows, item.input.size(), -1e-7, 1e-7, random);
+    const auto nudged = [&](double sign) {
+      return Probed<double>(network, inputs + sign * nudge, probe).value;
+    };
+    INFO(std::string(item.name));
+    CHECK(testing::relative_error(at_start.input_gradient.cwiseProduct(nudge).sum(),
+                                  (nudged(1) - nudged(-1)) / 2, 1e-8) < 1e-5);
+    check_parameter_gradient(network, inputs, probe, random);
+  }
+}
+
+TEST_CASE("an embedding looks up its rows, and sums the gradients of repeated ones") {
+  std::mt19937_64 random(4);
+  const nn::Network<double> network(3, {nn::embedding(4, 5)});
+  const ps::RowMatrix<double> inputs{{3, 0, 3}, {1, 3, 0}};
+  const auto table = network.tensor("0.weight").matrix_in(network.weights().parameters.data());
+  CHECK(network.predict(inputs).row(1).segment(5, 5) == table.row(3));
+  check_parameter_gradient(network, inputs, testing::uniform_matrix<double>(2, 15, -1, 1, random),
+                           random);
+  for (const double index : {-1.0, 4.0, 0.5})
+    CHECK_ERROR(std::domain_error, "layer 0: input 1 is",
+                network.predict(Eigen::RowVector3d(0, index, 0)));
+}
+
+TEST_CASE("spectral norm gives a weight of norm 1, and its gradient") {
+  std::mt19937_64 random(5);
+  nn::Network<double> network(6, {nn::spectral_norm(nn::dense(4, {.bias = false}))});
+  const ps::RowMatrix<double> identity = ps::RowMatrix<double>::Identity(6, 6);
+  nn::Backpropagation<double> backpropagate(network);
+  for (int i = 0; i < 300; ++i)
+    backpropagate(identity, [](const auto& /*out*/, auto& /*slopes*/) { return 0; });
+  const ps::RowMatrix<double> weight = network.predict(identity);
+  // The largest eigenvalue of W'W, as the 512th root of the trace of its 512th power.
+  Eigen::Matrix4d power = weight.transpose().lazyProduct(weight);
+  for (int i = 0; i < 9; ++i) power = (power * power).eval();
+  CHECK(std::abs(std::pow(power.trace(), 1.0 / 512) - 1) < 1e-9);
+  check_parameter_gradient(network, identity, testing::uniform_matrix<double>(6, 4, -1, 1, random),
+                           random);
+  CHECK_ERROR(std::invalid_argument, "expected a dense layer",
+              nn::Network<double>(6, {nn::spectral_norm(nn::layer_norm())}));
+}
+
+TEST_CASE_TEMPLATE("activations hold far from 0", T, float, double) {
+  ps::RowMatrix<T> inputs(1, 409);
+  inputs << Eigen::RowVectorX<T>::LinSpaced(401, -20, 20), T(-1e30), T(-1e4), T(-100), T(-1e-20),
+      T(1e-20), T(100), T(1e4), T(1e30);
+  for (const nn::LayerSpec& layer : {nn::gelu(), nn::silu(), nn::tanh()}) {
+    const nn::Network<T> network(inputs.cols(), {layer});
+    const Probed<T> pass(network, inputs, ps::RowMatrix<T>::Ones(1, inputs.cols()));
+    const ps::RowMatrix<double> expected = naive::forward(network, inputs);
+    double worst = 0;
+    for (Index i = 0; i < inputs.size(); ++i)
+      worst = std::max(worst, testing::relative_error(pass.outputs(i), expected(i), 1));
+    CHECK_MESSAGE(worst < testing::by_precision<T>(1e-6, 4e-15), layer.kind());
+    CHECK(pass.input_gradient.allFinite());
   }
 }
 
@@ -193,12 +271,15 @@ TEST_CASE("dropout drops at its rate and keeps the mean") {
 TEST_CASE("the named networks have their published sizes") {
   const auto count = [](nn::Shape input, const nn::Layers& layers) {
     Index total = 0;
-    for (const auto& tensor : nn::layers::Graph<float>(input, layers).tensors)
+    for (const auto& tensor : nn::layers::make_graph<float>(input, layers).tensors)
       total += tensor.is_statistic() ? 0 : tensor.size();
     return total;
   };
   CHECK(nn::Network<float>({28, 28, 1}, nn::convnet(10)).parameter_count() == 252490);
   CHECK(count({32, 32, 3}, nn::resnet18(10)) == 11173962);
+  for (const auto& [depth, size] :
+       {std::pair{18, 11689512}, {34, 21797672}, {50, 25557032}, {101, 44549160}, {152, 60192808}})
+    CHECK(count({224, 224, 3}, nn::imagenet_resnet(depth)) == size);
   CHECK(count({32, 32, 3}, nn::vgg16(10)) == 15253578);
 }
 
@@ -212,6 +293,9 @@ TEST_CASE("a layer that does not fit, and a bad input, are named") {
               Network(3, {nn::dense(0).named("head")}));
   CHECK_ERROR(Shape, "the body gives 1 x 1 x 2", Network(3, {nn::residual({nn::dense(2)})}));
   CHECK_ERROR(std::domain_error, "the rate is 1", Network(3, {nn::dropout(1)}));
+  CHECK_ERROR(Shape, "at most half of the window",
+              Network({4, 4, 1}, {nn::max_pool(3, {.padding = 2})}));
+  CHECK_ERROR(Shape, "a divisor of the 6 channels", Network(6, {nn::layer_norm(4)}));
   const Network network(3, nn::mlp({4}, 2));
   ps::RowMatrix<float> inputs = ps::RowMatrix<float>::Zero(400, 3);
   CHECK_ERROR(Shape, "the layer is 3", network.features(inputs, 3));

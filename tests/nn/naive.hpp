@@ -47,40 +47,55 @@ class Forward {
     return network_.weights().holding(tensor).data() + tensor.offset;
   }
 
-  Images convolve(const nn::LayerSpec& layer, Images& in, Index height, Index width) {
+  Images convolve(Index outputs, nn::WeightOptions options, Images& in, Index height, Index width) {
     const T* weight = next_tensor();
-    const T* bias = layer.options.bias ? next_tensor() : nullptr;
-    const Index stride = layer.options.stride, pad = layer.options.padding,
-                depth = in.shape.channels;
+    const T* bias = options.bias ? next_tensor() : nullptr;
+    const Index stride = options.stride, pad = options.padding, depth = in.shape.channels;
     const nn::Shape shape((in.shape.height + 2 * pad - height) / stride + 1,
-                          (in.shape.width + 2 * pad - width) / stride + 1, layer.outputs);
+                          (in.shape.width + 2 * pad - width) / stride + 1, outputs);
     return Images(shape, in.values.rows()).filled([&](Index n, Index y, Index x, Index c) {
       double sum = bias ? bias[c] : 0;
       for (Index tap = 0; tap < height * width; ++tap) {
         const Index row = y * stride + tap / width - pad, col = x * stride + tap % width - pad;
         if (row < 0 || col < 0 || row >= in.shape.height || col >= in.shape.width) continue;
         const double* pixel = &in.at(n, row, col, 0);
-        for (Index d = 0; d < depth; ++d)
-          sum += pixel[d] * weight[(tap * depth + d) * layer.outputs + c];
+        for (Index d = 0; d < depth; ++d) sum += pixel[d] * weight[(tap * depth + d) * outputs + c];
       }
       return sum;
     });
   }
 
-  static Images pool(const nn::LayerSpec& layer, Images& in) {
+  template <bool Average>
+  static Images pool(const nn::Pool<Average>& layer, Images& in) {
     const Index height = layer.window > 0 ? layer.window : in.shape.height,
-                width = layer.window > 0 ? layer.window : in.shape.width;
-    return Images({in.shape.height / height, in.shape.width / width, in.shape.channels},
+                width = layer.window > 0 ? layer.window : in.shape.width,
+                pad = layer.options.padding;
+    const Index down = layer.options.stride > 0 ? layer.options.stride : height,
+                across = layer.options.stride > 0 ? layer.options.stride : width;
+    return Images({(in.shape.height + 2 * pad - height) / down + 1,
+                   (in.shape.width + 2 * pad - width) / across + 1, in.shape.channels},
                   in.values.rows())
         .filled([&](Index n, Index y, Index x, Index c) {
           double best = -1e300, mean = 0;
           for (Index i = 0; i < height * width; ++i) {
-            const double value = in.at(n, y * height + i / width, x * width + i % width, c);
-            best = std::max(best, value);
-            mean += value / static_cast<double>(height * width);
+            const Index row = y * down + i / width - pad, col = x * across + i % width - pad;
+            if (row < 0 || col < 0 || row >= in.shape.height || col >= in.shape.width) continue;
+            best = std::max(best, in.at(n, row, col, c));
+            mean += in.at(n, row, col, c) / static_cast<double>(height * width);
           }
-          return layer.kind == nn::LayerSpec::Kind::max_pool ? best : mean;
+          return Average ? mean : best;
         });
+  }
+
+  Images normalise_runs(Images in, Index size) {
+    const T *weight = next_tensor(), *bias = next_tensor();
+    for (Index first = 0; first < in.values.size(); first += size) {
+      auto run = Eigen::ArrayXd::Map(in.values.data() + first, size);
+      run -= run.mean();
+      run /= std::sqrt(run.square().mean() + 1e-5);
+      for (Index k = 0; k < size; ++k) run[k] = run[k] * weight[k] + bias[k];
+    }
+    return in;
   }
 
   Images normalise(Images& in) {
@@ -103,16 +118,30 @@ class Forward {
   }
 
   Images apply(const nn::LayerSpec& layer, Images in) {
-    using Kind = nn::LayerSpec::Kind;
-    if (layer.kind == Kind::dense) return convolve(layer, in, in.shape.height, in.shape.width);
-    if (layer.kind == Kind::conv) return convolve(layer, in, layer.window, layer.window);
-    if (layer.kind == Kind::max_pool || layer.kind == Kind::average_pool) return pool(layer, in);
-    if (layer.kind == Kind::batch_norm) return normalise(in);
-    if (layer.kind == Kind::relu) in.values = in.values.cwiseMax(0);
-    if (layer.kind != Kind::residual) return in;
-    Images body = run(layer.body, in);
-    body.values += run(layer.shortcut, in).values;
-    return body;
+    if (const auto* dense = layer.as<nn::Dense>())
+      return convolve(dense->outputs, dense->options, in, in.shape.height, in.shape.width);
+    if (const auto* conv = layer.as<nn::Conv>())
+      return convolve(conv->channels, conv->options, in, conv->kernel, conv->kernel);
+    if (const auto* max = layer.as<nn::MaxPool>()) return pool(*max, in);
+    if (const auto* average = layer.as<nn::AveragePool>()) return pool(*average, in);
+    if (layer.as<nn::BatchNorm>() != nullptr) return normalise(in);
+    if (const auto* norm = layer.as<nn::LayerNorm>())
+      return normalise_runs(in, norm->size > 0 ? norm->size : in.shape.channels);
+    if (const auto* residual = layer.as<nn::Residual>()) {
+      Images body = run(residual->body, in);
+      body.values += run(residual->shortcut, in).values;
+      return body;
+    }
+    for (double& x : in.values.reshaped()) x = activate(layer, x);
+    return in;
+  }
+
+  static double activate(const nn::LayerSpec& layer, double x) {
+    if (const auto* leaky = layer.as<nn::LeakyRelu>()) return x > 0 ? x : leaky->negative_slope * x;
+    if (layer.kind() == "relu") return std::max(x, 0.0);
+    if (layer.kind() == "gelu") return x * std::erfc(-x / std::sqrt(2)) / 2;
+    if (layer.kind() == "silu") return x / (1 + std::exp(-x));
+    return layer.kind() == "tanh" ? std::tanh(x) : x;
   }
 
   const nn::Network<T>& network_;

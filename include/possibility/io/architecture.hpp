@@ -13,11 +13,6 @@ inline constexpr Index max_stored_extent = Index{1} << 24;
 /// Of all the layers together, for one row.
 inline constexpr Index max_stored_outputs = Index{1} << 26;
 
-/// In the order of `LayerSpec::Kind`.
-inline constexpr std::array layer_names{"dense",      "conv",         "relu",
-                                        "max_pool",   "average_pool", "dropout",
-                                        "batch_norm", "flatten",      "residual"};
-
 /// The place of a stored name in the list of an enumeration's names.
 template <class Enum, std::size_t Count>
 Enum named(const std::array<const char*, Count>& names, const nlohmann::json& name) {
@@ -35,58 +30,101 @@ inline Index stored_count(const nlohmann::json& number, Index least = 0) {
   return number.get<Index>();
 }
 
-/// How the weights started is left out.
-inline nlohmann::json layers_to_json(const nn::Layers& layers) {
-  auto list = nlohmann::json::array();
-  for (const nn::LayerSpec& layer : layers) {
-    nlohmann::json item{{"kind", layer_names.at(static_cast<std::size_t>(layer.kind))}};
-    if (layer.outputs != 0) item["outputs"] = layer.outputs;
-    if (layer.window != 0) item["window"] = layer.window;
-    if (layer.options.stride != 1) item["stride"] = layer.options.stride;
-    if (layer.options.padding != 0) item["padding"] = layer.options.padding;
-    if (!layer.options.bias) item["bias"] = false;
-    if (layer.rate != 0) item["rate"] = layer.rate;
-    if (!layer.body.empty()) item["body"] = layers_to_json(layer.body);
-    if (!layer.shortcut.empty()) item["shortcut"] = layers_to_json(layer.shortcut);
-    if (!layer.name.empty()) item["name"] = layer.name;
-    list.push_back(item);
+/// Stores a layer's options as the members of a JSON object.
+class FieldWriter final : public nn::Fields {
+ public:
+  /// Throws for a layer that would not be read back as itself. How weights start is left out.
+  static nlohmann::json list(const nn::Layers& layers) {
+    auto items = nlohmann::json::array();
+    for (const nn::LayerSpec& layer : layers) {
+      FieldWriter writer;
+      writer.put("kind", layer.kind());
+      writer.put("name", layer.name);
+      layer.write(writer);
+      if (layer.name.empty()) writer.item_.erase("name");
+      if (const auto kind = nn::find_layer_kind(layer.kind()); kind && kind->type != layer.type())
+        detail::bad_value("save", "two types of layer have the kind ", layer.kind(),
+                          "; expected a name for each");
+      items.push_back(std::move(writer.item_));
+    }
+    return items;
   }
-  return list;
-}
 
-/// `count` keeps the number of layers read so far, nested ones included.
-inline nn::Layers layers_from_json(const nlohmann::json& list, Index& count) {
-  using Json = nlohmann::json;
-  nn::Layers layers;
-  for (const Json& item : list.get_ref<const Json::array_t&>()) {
-    if (++count > max_stored_layers)
-      detail::bad_value("the network", "it passes the limit of ", max_stored_layers, " layers");
-    const auto size = [&](const char* key, Index usual) {
-      return stored_count(item.value(key, Json(usual)));
-    };
-    const auto nested = [&](const char* key) {
-      return item.contains(key) ? layers_from_json(item[key], count) : nn::Layers{};
-    };
-    const std::string name = item.value("name", "");
-    if (name.size() > 256) detail::bad_value("the network", "a name passes the limit of 256 bytes");
-    if (size("padding", 0) > size("window", 0))
-      detail::bad_value("the network", "a padding is wider than its window");
-    layers.push_back({named<nn::LayerSpec::Kind>(layer_names, item.at("kind")),
-                      size("outputs", 0),
-                      size("window", 0),
-                      {size("stride", 1), size("padding", 0), item.value("bias", true)},
-                      item.value("rate", 0.0),
-                      nested("body"),
-                      nested("shortcut"),
-                      name});
+  void operator()(const char* key, bool& value) override { put(key, value); }
+  void operator()(const char* key, Index& value) override { put(key, value); }
+  void operator()(const char* key, double& value) override {
+    detail::check_finite("save", key, value);
+    put(key, value);
   }
-  return layers;
-}
+  void operator()(const char* key, std::string& value) override { put(key, value); }
+  void operator()(const char* key, nn::Layers& value) override { put(key, list(value)); }
+  void limit(bool /*holds*/, const char* /*complaint*/) override {}
 
-inline nlohmann::json architecture_of(const nn::Network<float>& network) {
+ private:
+  void put(const char* key, nlohmann::json value) {
+    if (!item_.emplace(key, std::move(value)).second)
+      detail::bad_value("save", "a layer has the field ", key,
+                        " twice; expected keys other than kind and name, each once");
+  }
+
+  nlohmann::json item_ = nlohmann::json::object();
+};
+
+/// Reads what `FieldWriter` wrote. A kind that is unknown throws `std::domain_error`.
+class FieldReader final : public nn::Fields {
+ public:
+  /// The limits are for a description from which a network will be built.
+  explicit FieldReader(bool limited) : limited_(limited) {}
+
+  nn::Layers list(const nlohmann::json& items) {
+    constexpr std::size_t longest_name = 256;
+    nn::Layers layers;
+    for (const nlohmann::json& item : items.get_ref<const nlohmann::json::array_t&>()) {
+      if (++count_ > max_stored_layers && limited_)
+        detail::bad_value("the network", "it passes the limit of ", max_stored_layers, " layers");
+      const std::optional<nn::LayerKind> kind =
+          nn::find_layer_kind(item.at("kind").get<std::string>());
+      if (!kind) {
+        detail::bad_value(
+            "the network", "the layer ", item.at("kind"),
+            " is unknown; expected one of the library's, or a call of nn::register_layer first");
+      }
+      const nlohmann::json* outer = std::exchange(item_, &item);
+      layers.push_back(kind->read(*this));
+      (*this)("name", layers.back().name);
+      limit(layers.back().name.size() <= longest_name, "a name passes the limit of 256 bytes");
+      item_ = outer;
+    }
+    return layers;
+  }
+
+  void operator()(const char* key, bool& value) override { value = item_->value(key, value); }
+  void operator()(const char* key, Index& value) override {
+    if (item_->contains(key)) value = stored_count(item_->at(key), -max_stored_extent);
+  }
+  void operator()(const char* key, double& value) override { value = item_->value(key, value); }
+  void operator()(const char* key, std::string& value) override {
+    value = item_->value(key, value);
+  }
+  void operator()(const char* key, nn::Layers& value) override {
+    if (item_->contains(key)) value = list(item_->at(key));
+  }
+  void limit(bool holds, const char* complaint) override {
+    if (limited_ && !holds) detail::bad_value("the network", complaint);
+  }
+
+ private:
+  bool limited_;
+  const nlohmann::json* item_ = nullptr;
+  Index count_ = 0;  ///< of the layers read so far, nested ones included
+};
+
+/// For model files and checkpoints alike.
+template <KernelScalar T>
+nlohmann::json architecture_of(const nn::Network<T>& network) {
   const nn::Shape in = network.input();
   return {{"input", {in.height, in.width, in.channels}},
-          {"layers", layers_to_json(network.layers())}};
+          {"layers", FieldWriter::list(network.layers())}};
 }
 
 /// What `architecture_of` described.
@@ -99,9 +137,9 @@ struct Architecture {
   static Architecture from(const nlohmann::json& json) {
     const nlohmann::json& in = json.at("input");
     const nn::Shape shape(stored_count(in.at(0)), stored_count(in.at(1)), stored_count(in.at(2)));
-    Index count = 0, outputs = 0;
-    const nn::Layers specs = layers_from_json(json.at("layers"), count);
-    const nn::layers::Graph<float> graph(shape, specs);
+    Index outputs = 0;
+    const nn::Layers specs = FieldReader(true).list(json.at("layers"));
+    const auto graph = nn::layers::make_graph<float>(shape, specs);
     for (const auto& node : graph.nodes) outputs += node.output.size();
     if (outputs > max_stored_outputs)
       detail::bad_value("the network", "its layers' outputs pass the limit of ", max_stored_outputs,
@@ -114,8 +152,7 @@ struct Architecture {
 /// hold.
 inline nn::Network<float> read_network(SafetensorsReader& file, const nlohmann::json& json) {
   const Architecture stored = Architecture::from(json);
-  for (const nn::TensorInfo& tensor : stored.tensors)
-    file.require(tensor.name, pytorch_shape(tensor));
+  for (const nn::TensorInfo& tensor : stored.tensors) file.require(tensor.name, tensor.shape);
   nn::Network<float> network(stored.input, stored.layers);
   network.set_weights(read_tensors(file, "", network));
   return network;

@@ -9,16 +9,8 @@
 
 namespace possibility::io {
 
-/// The version of the files that `save_weights` and `save_checkpoint` write.
+/// The version of the tensors' names and layouts, in every file that holds weights.
 inline constexpr int format_version = 1;
-
-inline std::vector<Index> pytorch_shape(const nn::TensorInfo& tensor) {
-  using Role = nn::TensorInfo::Role;
-  const nn::Shape in = tensor.inputs;
-  if (tensor.role == Role::conv_weight) return {tensor.outputs, in.channels, in.height, in.width};
-  if (tensor.role == Role::dense_weight) return {tensor.outputs, in.size()};
-  return {tensor.outputs};
-}
 
 /// Calls `visit(ours, theirs)` with each entry's index among our weights and in PyTorch's tensor.
 /// PyTorch orders outputs, channels, pixels; we order pixels, channels, outputs.
@@ -47,7 +39,7 @@ void add_tensors(SafetensorsWriter& file, const std::string& prefix, const nn::N
     if (all.size() == 0) continue;
     std::vector<T> values(tensor.size());
     for_each_entry(tensor, [&](Index ours, Index theirs) { values[theirs] = all[ours]; });
-    file.add(prefix + tensor.name, pytorch_shape(tensor), values);
+    file.add(prefix + tensor.name, tensor.shape, values);
   }
 }
 
@@ -66,7 +58,7 @@ nn::Weights<T> read_tensors(SafetensorsReader& file, const std::string& prefix,
   for (const nn::TensorInfo& tensor : network.tensors()) {
     Vector<T>& all = weights.holding(tensor);
     if (all.size() == 0) continue;
-    const std::vector<T> values = file.read<T>(prefix + tensor.name, pytorch_shape(tensor));
+    const std::vector<T> values = file.read<T>(prefix + tensor.name, tensor.shape);
     if (!simd::all_finite(values.data(), tensor.size()))
       throw FileError(file.path(), prefix, tensor.name, " holds a value that is not finite");
     for_each_entry(tensor, [&](Index ours, Index theirs) { all[ours] = values[theirs]; });

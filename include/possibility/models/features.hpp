@@ -19,13 +19,15 @@ struct FeatureChoice {
   /// For an MLP on standardised columns: its input unless that is wide, every hidden layer, and
   /// about 64 ramps.
   static FeatureChoice for_table(const nn::Network<float>& network) {
+    constexpr Index all_ramps = 64;
+    constexpr Index widest_input = 1000;  // The cost is cubic in the number of features.
     const Index inputs = network.input().size();
-    FeatureChoice choice{{}, inputs > 64 ? 0 : simd::divide_up(64, inputs)};
+    FeatureChoice choice{{}, inputs > all_ramps ? 0 : simd::divide_up(all_ramps, inputs)};
     for (Index i = 0; i < std::ssize(network.layers()); ++i) {
-      if (network.layers()[i].kind == nn::LayerSpec::Kind::relu) choice.layers.push_back(i);
+      if (network.layers()[i].role() == nn::Role::activation) choice.layers.push_back(i);
     }
-    // The cost is cubic in the number of features.
-    if (inputs <= 1000 || choice.layers.empty()) choice.layers.insert(choice.layers.begin(), -1);
+    if (inputs <= widest_input || choice.layers.empty())
+      choice.layers.insert(choice.layers.begin(), -1);
     return choice;
   }
 
@@ -35,10 +37,10 @@ struct FeatureChoice {
   /// pooled.
   static FeatureChoice before_head(const nn::Network<float>& network) {
     const nn::Layers& layers = network.layers();
-    const auto is_dense = [&](Index i) { return layers[i].kind == nn::LayerSpec::Kind::dense; };
+    const auto is_dense = [&](Index i) { return layers[i].role() == nn::Role::fully_connected; };
     std::vector<Index> weighted;
     for (Index i = 0; i < std::ssize(layers); ++i) {
-      if (layers[i].outputs > 0 || !layers[i].body.empty()) weighted.push_back(i);
+      if (is_dense(i) || layers[i].role() == nn::Role::transformation) weighted.push_back(i);
     }
     if (weighted.empty() || (weighted.size() == 1 && is_dense(weighted[0]))) return {{-1}};
     // One convolution is all that such a network has learned, so its outputs are the features.

@@ -1,116 +1,10 @@
 #pragma once
 
-// A network's description: plain values, with no weights.
+// Well-known networks, as lists of layers.
 
-#include <possibility/detail/eigen.hpp>
-
-#include <initializer_list>
-#include <string>
-#include <utility>
-#include <vector>
+#include <possibility/nn/layers.hpp>
 
 namespace possibility::nn {
-
-/// One sample's shape. A sample is one row, with channels innermost: (y W + x) C + c.
-struct Shape {
-  Index height = 1;
-  Index width = 1;
-  Index channels = 1;
-
-  Shape() = default;
-  Shape(Index features) : channels(features) {}
-  Shape(Index h, Index w, Index c) : height(h), width(w), channels(c) {}
-
-  [[nodiscard]] Index pixels() const { return height * width; }
-  [[nodiscard]] Index size() const { return pixels() * channels; }
-  bool operator==(const Shape&) const = default;
-};
-
-enum class Initialisation {
-  uniform,  ///< weights and biases uniform in +-1/sqrt(fan in), as PyTorch's layers start
-  he,       ///< weights normal with variance 2/(fan out), biases 0
-};
-
-struct WeightOptions {
-  Index stride = 1;   ///< of a convolution
-  Index padding = 0;  ///< zeros on every side of a convolution's input
-  bool bias = true;
-  Initialisation initialisation = Initialisation::uniform;
-};
-
-struct LayerSpec {
-  /// Checkpoints store these numbers, so new kinds go at the end.
-  enum class Kind {
-    dense,
-    conv,
-    relu,
-    max_pool,
-    average_pool,
-    dropout,
-    batch_norm,
-    flatten,
-    residual
-  };
-
-  Kind kind;
-  Index outputs = 0;
-  Index window = 0;
-  WeightOptions options{};
-  double rate = 0;
-  std::vector<LayerSpec> body{};
-  std::vector<LayerSpec> shortcut{};
-  /// The prefix of its tensors' names; by default its index, as in PyTorch's `Sequential`.
-  std::string name{};
-
-  [[nodiscard]] LayerSpec named(std::string prefix) const {
-    LayerSpec copy = *this;
-    copy.name = std::move(prefix);
-    return copy;
-  }
-};
-
-using Layers = std::vector<LayerSpec>;
-
-inline Layers& operator+=(Layers& layers, std::initializer_list<LayerSpec> more) {
-  layers.insert(layers.end(), more);
-  return layers;
-}
-
-/// Takes an input of any shape.
-inline LayerSpec dense(Index outputs, WeightOptions options = {}) {
-  return {.kind = LayerSpec::Kind::dense, .outputs = outputs, .options = options};
-}
-
-inline LayerSpec conv(Index channels, Index kernel, WeightOptions options = {}) {
-  return {.kind = LayerSpec::Kind::conv, .outputs = channels, .window = kernel, .options = options};
-}
-
-inline LayerSpec relu() { return {.kind = LayerSpec::Kind::relu}; }
-
-/// Windows do not overlap, and leftover rows and columns are dropped.
-inline LayerSpec max_pool(Index window) {
-  return {.kind = LayerSpec::Kind::max_pool, .window = window};
-}
-
-/// Likewise; a window of 0 is the whole image.
-inline LayerSpec average_pool(Index window = 0) {
-  return {.kind = LayerSpec::Kind::average_pool, .window = window};
-}
-
-/// In training, zeroes each value with probability `rate` and scales the others up to match.
-inline LayerSpec dropout(double rate) { return {.kind = LayerSpec::Kind::dropout, .rate = rate}; }
-
-/// For each channel, with PyTorch's constants: epsilon 1e-5, momentum 0.1.
-inline LayerSpec batch_norm() { return {.kind = LayerSpec::Kind::batch_norm}; }
-
-/// Does nothing. It holds the place of PyTorch's `Flatten`, so that later layers' names agree.
-inline LayerSpec flatten() { return {.kind = LayerSpec::Kind::flatten}; }
-
-/// body(x) + shortcut(x); an empty shortcut is x itself.
-inline LayerSpec residual(Layers body, Layers shortcut = {}) {
-  return {
-      .kind = LayerSpec::Kind::residual, .body = std::move(body), .shortcut = std::move(shortcut)};
-}
 
 /// Dense layers of these widths with a ReLU after each, then a dense output layer.
 inline Layers mlp(const std::vector<Index>& hidden, Index outputs) {
@@ -154,6 +48,45 @@ inline Layers resnet18(Index classes) {
         {residual(body, stride == 1 ? Layers{} : Layers{plain(width, 1, 2), batch_norm()}), relu()};
   }
   return layers += {average_pool(), flatten(), dense(classes)};
+}
+
+/// torchvision's ResNet of depth 18, 34, 50, 101 or 152, with its names, so that its `state_dict`
+/// loads. It takes images of any size.
+inline Layers imagenet_resnet(Index depth, Index classes = 1000) {
+  const std::map<Index, std::array<Index, 4>> blocks_by_depth{{18, {2, 2, 2, 2}},
+                                                              {34, {3, 4, 6, 3}},
+                                                              {50, {3, 4, 6, 3}},
+                                                              {101, {3, 4, 23, 3}},
+                                                              {152, {3, 8, 36, 3}}};
+  if (!blocks_by_depth.contains(depth))
+    detail::bad_value("imagenet_resnet", "the depth is ", depth,
+                      "; expected 18, 34, 50, 101 or 152");
+  const bool bottleneck = depth >= 50;
+  const auto plain = [](Index width, Index kernel, Index stride) {
+    return conv(width, kernel, {stride, kernel / 2, false, Initialisation::he});
+  };
+  Layers layers{plain(64, 7, 2).named("conv1"), batch_norm().named("bn1"), relu(),
+                max_pool(3, {.stride = 2, .padding = 1})};
+  for (Index stage = 0, inputs = 64; stage < 4; ++stage) {
+    const Index width = Index{64} << stage, outputs = bottleneck ? 4 * width : width;
+    for (Index block = 0; block < blocks_by_depth.at(depth)[stage]; ++block, inputs = outputs) {
+      const Index stride = stage > 0 && block == 0 ? 2 : 1;
+      const Layers convolutions =
+          bottleneck ? Layers{plain(width, 1, 1), plain(width, 3, stride), plain(outputs, 1, 1)}
+                     : Layers{plain(width, 3, stride), plain(width, 3, 1)};
+      Layers body, shortcut;
+      for (std::size_t k = 0; k < convolutions.size(); ++k) {
+        const std::string number = std::to_string(k + 1);
+        if (k > 0) body += {relu()};
+        body += {convolutions[k].named("conv" + number), batch_norm().named("bn" + number)};
+      }
+      if (inputs != outputs) shortcut = {plain(outputs, 1, stride), batch_norm()};
+      const std::string name = detail::concatenate("layer", stage + 1, '.', block);
+      layers +=
+          {residual(body, shortcut, {.body = "", .shortcut = "downsample"}).named(name), relu()};
+    }
+  }
+  return layers += {average_pool(), flatten(), dense(classes).named("fc")};
 }
 
 }  // namespace possibility::nn

@@ -1,7 +1,7 @@
 #pragma once
 
-#include <possibility/nn/architecture.hpp>
 #include <possibility/nn/random.hpp>
+#include <possibility/nn/shape.hpp>
 
 #include <numbers>
 

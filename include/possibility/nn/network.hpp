@@ -1,32 +1,13 @@
 #pragma once
 
 #include <possibility/detail/overlap.hpp>
+#include <possibility/nn/architecture.hpp>
 #include <possibility/nn/evaluator.hpp>
 
 #include <atomic>
 #include <optional>
 
 namespace possibility::nn {
-
-/// All that a network has learned. `Network::tensors` says where each tensor lies; the few entries
-/// between tensors are 0.
-template <KernelScalar T>
-struct Weights {
-  Vector<T> parameters;
-  Vector<T> statistics;  ///< batch norm's running means and variances
-
-  [[nodiscard]] bool all_finite() const {
-    return simd::all_finite(parameters.data(), parameters.size()) &&
-           simd::all_finite(statistics.data(), statistics.size());
-  }
-
-  auto& holding(const TensorInfo& tensor) {
-    return tensor.is_statistic() ? statistics : parameters;
-  }
-  [[nodiscard]] const auto& holding(const TensorInfo& tensor) const {
-    return tensor.is_statistic() ? statistics : parameters;
-  }
-};
 
 template <KernelScalar T>
 class Predictor;
@@ -39,27 +20,33 @@ class Network {
   /// Throws, naming the layer, if one does not fit its input.
   Network(Shape input, Layers layers, std::uint64_t seed = 0)
       : layers_(std::move(layers)),
-        graph_(std::make_shared<const layers::Graph<T>>(input, layers_)),
+        graph_(std::make_shared<const layers::Graph<T>>(layers::make_graph<T>(input, layers_))),
         weights_{Vector<T>::Zero(graph_->parameter_room), Vector<T>::Zero(graph_->statistic_room)} {
     Random random(seed);
     std::uniform_real_distribution<double> uniform(-1, 1);
     std::normal_distribution<double> normal;
     for (const TensorInfo& tensor : tensors()) {
-      using Role = TensorInfo::Role;
+      const Start& start = tensor.start;
       for (T& value : std::span(weights_.holding(tensor).data() + tensor.offset, tensor.size())) {
-        if (tensor.role == Role::scale || tensor.role == Role::running_variance) value = 1;
-        if (tensor.uniform_bound > 0)
-          value = static_cast<T>(tensor.uniform_bound * uniform(random));
-        if (tensor.normal_deviation > 0)
-          value = static_cast<T>(tensor.normal_deviation * normal(random));
+        const double spread = start.uniform_bound > 0      ? start.uniform_bound * uniform(random)
+                              : start.normal_deviation > 0 ? start.normal_deviation * normal(random)
+                                                           : 0;
+        value = static_cast<T>(start.constant + spread);
       }
     }
+    for (const layers::Node<T>& node : graph_->nodes) {
+      if (node.operation) node.operation->initialise(weights_);
+    }
+    for (const auto& step : graph_->parametrisations) step.operation->initialise(weights_);
   }
 
-  [[nodiscard]] Shape input() const { return graph_->shape(-1); }
+  [[nodiscard]] Shape input() const { return graph_->input; }
   [[nodiscard]] Shape output() const { return graph_->nodes.back().output; }
   [[nodiscard]] const Layers& layers() const { return layers_; }
   [[nodiscard]] const std::vector<TensorInfo>& tensors() const { return graph_->tensors; }
+  [[nodiscard]] const TensorInfo& tensor(std::string_view name) const {
+    return graph_->tensor(name);
+  }
   [[nodiscard]] const Weights<T>& weights() const { return weights_; }
 
   [[nodiscard]] Index parameter_count() const {
@@ -187,102 +174,41 @@ class Predictor {
     detail::check_shape("predict", "inputs", inputs, inputs.rows(), network_->input().size());
     for (Index first = 0; first < inputs.rows(); first += slice) {
       const Index rows = std::min(slice, inputs.rows() - first);
-      rows_ = 0;
       T* batch = inputs_.reserve(rows * inputs.cols());
       layers::gather_inputs(
           "predict", inputs, [=](Index i) { return first + i; }, rows, batch);
       layers::Batch<T> pass = network_->batch(batch, rows);
       if (dropout_seed) pass.seed = derive_seed(*dropout_seed, first);
-      const T* result = evaluator_.forward(pass);
-      rows_ = rows;
-      visit(first, Eigen::Map<const RowMatrix<T>>(result, rows, output().size()));
+      visit(first, evaluator_.forward(pass));
     }
   }
 
   /// The outputs of `layers()[layer]` for the slice that is being visited; -1 is the input. They
   /// do not exist where the ReLU or max-pool that follows is computed along with the layer.
   [[nodiscard]] Eigen::Map<const RowMatrix<T>> activations(Index layer) const {
-    return evaluator_.output_of(node_of(layer), inputs_.data(), rows_);
+    return evaluator_.output_of(evaluator_.graph().node_of(layer));
   }
 
   /// The shape of each row of those.
-  [[nodiscard]] Shape shape(Index layer) const { return evaluator_.graph().shape(node_of(layer)); }
-
- private:
-  [[nodiscard]] Index node_of(Index layer) const {
-    const std::vector<Index>& nodes = evaluator_.graph().node_of_layer;
-    if (layer < -1 || layer >= std::ssize(nodes))
-      detail::bad_shape("features", "the layer is ", layer, "; expected -1 to ",
-                        std::ssize(nodes) - 1);
-    const Index node = layer < 0 ? -1 : nodes[layer];
-    if (node == layers::Node<T>::none) {
-      detail::bad_shape("features", "layer ", layer,
-                        " is computed along with the next; expected the last layer of such a run");
-    }
-    return node;
+  [[nodiscard]] Shape shape(Index layer) const {
+    return evaluator_.graph().shape(evaluator_.graph().node_of(layer));
   }
 
+ private:
   static std::shared_ptr<const layers::Graph<T>> graph_to(const Network<T>& network,
                                                           std::optional<Index> layer) {
     const Index count = std::ssize(network.layers());
     if (!layer || *layer == count - 1) return network.graph_;
     if (*layer < 0 || *layer >= count)
       detail::bad_shape("features", "the layer is ", *layer, "; expected 0 to ", count - 1);
-    return std::make_shared<const layers::Graph<T>>(network.input(),
-                                                    std::span(network.layers().data(), *layer + 1));
+    return std::make_shared<const layers::Graph<T>>(
+        layers::make_graph<T>(network.input(), std::span(network.layers().data(), *layer + 1)));
   }
 
   const Network<T>* network_;
   std::shared_ptr<const layers::Graph<T>> whole_;
   layers::Evaluator<T> evaluator_;
-  layers::Buffer<T> inputs_;
-  Index rows_ = 0;  ///< of the latest slice
-};
-
-/// The gradient of a loss in a network's parameters, in training mode. The network must outlive it.
-template <KernelScalar T>
-class Backpropagation {
- public:
-  explicit Backpropagation(Network<T>& network)
-      : network_(&network),
-        whole_(network.graph_),
-        evaluator_(whole_),
-        gradient_(Vector<T>::Zero(whole_->parameter_room)) {}
-
-  /// Runs `inputs` forwards, calls `loss(outputs, output_gradient)` and takes that gradient back.
-  /// Returns what `loss` does. `seed` decides dropout; batch norm's statistics move.
-  template <class Loss>
-  auto operator()(Eigen::Map<const RowMatrix<T>> inputs, Loss&& loss, std::uint64_t seed = 0) {
-    if (network_->graph_ != whole_) {
-      detail::bad_shape("train", "the network has been replaced; expected a new Trainer for it");
-    }
-    const Index rows = inputs.rows(), width = network_->output().size();
-    detail::check_at_least("train", "the number of rows", rows, 1);
-    if (rows < whole_->least_rows) {
-      detail::bad_shape("train", "the batch has 1 row; expected at least ", whole_->least_rows,
-                        ", since batch norm of a flat input compares the rows");
-    }
-    detail::check_shape("train", "inputs", inputs, rows, network_->input().size());
-    layers::Batch<T> batch = network_->batch(inputs.data(), rows);
-    batch.new_statistics = network_->changing().statistics.data();
-    batch.training = true;
-    batch.gradient = gradient_.data();
-    batch.seed = seed;
-    const Eigen::Map<const RowMatrix<T>> outputs(evaluator_.forward(batch), rows, width);
-    Eigen::Map<RowMatrix<T>> output_gradient(evaluator_.output_gradient(rows), rows, width);
-    const auto result = loss(outputs, output_gradient);
-    evaluator_.backward(batch);
-    return result;
-  }
-
-  /// Laid out like the parameters.
-  [[nodiscard]] const Vector<T>& gradient() const { return gradient_; }
-
- private:
-  Network<T>* network_;
-  std::shared_ptr<const layers::Graph<T>> whole_;
-  layers::Evaluator<T> evaluator_;
-  Vector<T> gradient_;
+  Buffer<T> inputs_;
 };
 
 }  // namespace possibility::nn

@@ -1,15 +1,13 @@
 #pragma once
 
-// What a layer is to the network that runs it. A layer is immutable: its weights belong to the
-// network and its buffers to a workspace, so one network can serve many threads.
+// What runs when a network does. An operation is immutable: its tensors belong to the network and
+// its buffers to a workspace, so one network can serve many threads.
 
-#include <possibility/detail/view.hpp>
-#include <possibility/nn/architecture.hpp>
-#include <possibility/simd/streams.hpp>
+#include <possibility/nn/tensor.hpp>
 
 #include <cstdint>
 
-namespace possibility::nn::layers {
+namespace possibility::nn {
 
 /// Memory that grows on demand and is kept, so that only a first step allocates.
 template <class T>
@@ -27,82 +25,65 @@ class Buffer {
   Vector<T> values_;
 };
 
-/// What one layer keeps from its forward pass.
+/// What one operation keeps from its forward pass.
 template <class T>
 struct Memory {
   Buffer<T> output;
   Buffer<T> gradient;  ///< of the loss in the output
-  Buffer<T> saved;     ///< whatever else the backward pass needs
+  Buffer<T> saved;     ///< the operation's own: whatever its backward pass needs
   Buffer<T> prepared;  ///< weights in the form that prediction uses
   std::uint64_t prepared_version = 0;
 };
 
-/// One layer's view of one batch. Activations are dense, with a sample in each row.
+/// One operation's view of one batch.
 template <class T>
 struct Pass {
   Index rows;
   Index threads;
-  bool training;
+  bool training;          ///< whether to use the batch's statistics, and to track them
   bool drops;             ///< whether dropout is active
-  std::uint64_t seed;     ///< of this layer in this step
+  bool differentiates;    ///< whether a backward pass may follow
+  bool learns;            ///< if not, the gradient in the operation's parameters may be left out
+  std::uint64_t seed;     ///< of this operation in this step
   std::uint64_t version;  ///< changes whenever the parameters do
-  const T* parameters;    ///< the whole network's; a layer knows its offsets
+  const T* parameters;    ///< the whole network's; `TensorInfo::vector_in` finds a tensor there
   const T* statistics;
   T* new_statistics;  ///< in training, the same memory
-  T* gradient;        ///< in training, laid out like the parameters
+  T* gradient;        ///< laid out like the parameters
   Memory<T>& memory;
   /// One for each thread, so that its memory stays in that core's cache from layer to layer.
   Buffer<T>* scratch;
 };
 
-/// What the layers that follow have been folded into a layer as.
-struct Fused {
-  bool rectify = false;
-  Index pool = 1;
-};
-
-/// Where a layer's tensors start among the parameters.
-struct Offsets {
-  Index weight = 0;
-  Index bias = -1;  ///< -1 without one
-
-  template <class T>
-  T* bias_in(T* parameters) const {
-    return bias < 0 ? nullptr : parameters + bias;
-  }
-};
-
 template <KernelScalar T>
-class Layer {
+class Operation {
  public:
-  virtual ~Layer() = default;
+  /// A sample in each row.
+  using In = Eigen::Map<const RowMatrix<T>>;
+  using Out = Eigen::Map<RowMatrix<T>>;
 
-  /// The fewest rows in a batch that it can learn from.
+  virtual ~Operation() = default;
+
+  /// The fewest rows in a batch that it can train on.
   [[nodiscard]] virtual Index least_rows() const { return 1; }
 
-  virtual void forward(const Pass<T>& pass, const T* input, T* output) const = 0;
+  /// Called once for a new network, after every tensor has been given its `Start`.
+  virtual void initialise(Weights<T>& /*weights*/) const {}
 
-  /// Writes the gradients in the layer's parameters and, unless `input_gradient` is null, in its
-  /// input. `gradient` has already passed back through a fused ReLU.
-  virtual void backward(const Pass<T>& pass, const T* input, const T* gradient,
-                        T* input_gradient) const = 0;
+  virtual void forward(const Pass<T>& pass, const In& input, Out& output) const = 0;
+
+  /// From the `gradient` in its output, overwrites the gradients in its parameters and in its
+  /// input. `input_gradient` has no rows if it is not wanted.
+  virtual void backward(const Pass<T>& pass, const In& input, const In& gradient,
+                        Out& input_gradient) const = 0;
 };
+
+namespace layers {
 
 template <KernelScalar T>
 simd::Pack<T> rectified(simd::Pack<T> x, bool rectify) {
   return rectify ? simd::at_least(x, simd::Pack<T>(T(0))) : x;
 }
 
-/// The gradient in a bias: the column sums of the output's gradient.
-template <KernelScalar T>
-void bias_gradient(const Pass<T>& pass, Offsets offsets, const T* gradient, Index rows,
-                   Index cols) {
-  if (offsets.bias < 0) return;
-  T* sums = pass.scratch->reserve(cols * pass.threads);
-  simd::sum_columns<T, 1>(rows, cols, pass.threads, sums, [=](Index i, Index /*col*/, Index left) {
-    return simd::Packs<T, 1>{simd::load(gradient + i, left)};
-  });
-  std::copy_n(sums, cols, pass.gradient + offsets.bias);
-}
-
-}  // namespace possibility::nn::layers
+}  // namespace layers
+}  // namespace possibility::nn

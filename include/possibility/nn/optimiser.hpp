@@ -6,6 +6,8 @@
 #include <possibility/simd/streams.hpp>
 
 #include <numbers>
+#include <optional>
+#include <span>
 #include <variant>
 
 namespace possibility::nn {
@@ -55,6 +57,22 @@ inline double schedule_factor(Schedule schedule, Index step, Index steps) {
                     : ease(1, 1.0 / 25e4, (now - peak) / (all - 1 - peak));
 }
 
+/// How one tensor is trained, where that differs from the optimiser's own settings.
+struct TensorOptions {
+  bool frozen = false;
+  std::optional<double> learning_rate{};  ///< before any schedule
+  std::optional<double> weight_decay{};
+
+  bool operator==(const TensorOptions&) const = default;
+};
+
+/// A run of the parameters that is trained in one way.
+struct ParameterGroup {
+  Index offset;
+  Index size;
+  TensorOptions options{};
+};
+
 /// An optimiser's memory, laid out like the parameters.
 template <KernelScalar T>
 struct OptimiserState {
@@ -92,40 +110,35 @@ bool is_usable_norm(double norm) {
   return norm < std::sqrt(std::numeric_limits<T>::max()) / 2;
 }
 
-/// `optimise`, for a gradient that has been checked.
-template <KernelScalar T>
-void apply_gradient(const Optimiser& optimiser, OptimiserState<T>& state, Vector<T>& parameters,
-                    const Vector<T>& gradient, double rate_factor, double gradient_scale) {
-  detail::check_finite("optimise", "rate_factor", rate_factor);
-  using P = simd::Pack<T>;
-  using simd::load, simd::store, simd::mul_add;
-  const Index size = parameters.size(), threads = simd::available_threads();
-  const auto all = [](double x) { return P(static_cast<T>(x)); };
-  const Index second_size = std::holds_alternative<Sgd>(optimiser) ? 0 : size;
-  if (state.steps == 0) {
-    state.first.setZero(size);
-    state.second.setZero(second_size);
-  }
-  detail::check_size("optimise", "gradient", gradient.size(), size);
-  detail::check_size("optimise", "the first moment", state.first.size(), size);
-  detail::check_size("optimise", "the second moment", state.second.size(), second_size);
-  ++state.steps;
-  T* weights = parameters.data();
-  T* first = state.first.data();
-  T* second = state.second.data();
-  const T* slopes = gradient.data();
-  const P scale = all(gradient_scale);
+namespace layers {
 
-  const auto adam = [&](const auto& o, double coupled, double decoupled) {
-    const auto t = static_cast<double>(state.steps);
-    const double rate = o.learning_rate * rate_factor,
-                 correction = std::sqrt(1 - std::pow(o.beta2, t));
+/// One group's part of the parameters, their gradient and the optimiser's memory.
+template <KernelScalar T>
+struct GroupStep {
+  using P = simd::Pack<T>;
+  T* weights;
+  const T* slopes;
+  T* first;
+  T* second;
+  Index size;
+  double rate;
+  double decay;
+  double gradient_scale;
+
+  static P all(double x) { return P(static_cast<T>(x)); }
+
+  template <class Rule>
+  void adam(const Rule& o, Index steps) const {
+    using simd::load, simd::store, simd::mul_add;
+    constexpr bool decoupled = std::same_as<Rule, AdamW>;
+    const auto t = static_cast<double>(steps);
+    const double correction = std::sqrt(1 - std::pow(o.beta2, t));
     const P step = all(rate * correction / (1 - std::pow(o.beta1, t))),
             epsilon = all(o.epsilon * correction);
-    const P gain1 = all(1 - o.beta1), gain2 = all(1 - o.beta2), decay = all(coupled),
-            keep = all(1 - rate * decoupled);
-    simd::for_each_pack<T>(size, threads, [=](Index i, Index left) {
-      const P w = load(weights + i, left), g = mul_add(load(slopes + i, left), scale, decay * w);
+    const P gain1 = all(1 - o.beta1), gain2 = all(1 - o.beta2), scale = all(gradient_scale);
+    const P pull = all(decoupled ? 0 : decay), keep = all(1 - (decoupled ? rate * decay : 0));
+    simd::for_each_pack<T>(size, simd::available_threads(), [=, *this](Index i, Index left) {
+      const P w = load(weights + i, left), g = mul_add(load(slopes + i, left), scale, pull * w);
       P m = load(first + i, left), v = load(second + i, left);
       m = mul_add(g - m, gain1, m);
       v = mul_add(g * g - v, gain2, v);
@@ -133,20 +146,61 @@ void apply_gradient(const Optimiser& optimiser, OptimiserState<T>& state, Vector
       store(second + i, v, left);
       store(weights + i, w * keep - step * m / (simd::sqrt(v) + epsilon), left);
     });
-  };
-  if (const auto* o = std::get_if<Adam>(&optimiser)) return adam(*o, o->weight_decay, 0);
-  if (const auto* o = std::get_if<AdamW>(&optimiser)) return adam(*o, 0, o->weight_decay);
+  }
 
-  const Sgd& o = std::get<Sgd>(optimiser);
-  const P rate = all(o.learning_rate * rate_factor), momentum = all(o.momentum),
-          decay = all(o.weight_decay);
-  simd::for_each_pack<T>(size, threads, [=, nesterov = o.nesterov](Index i, Index left) {
-    const P w = load(weights + i, left), g = mul_add(load(slopes + i, left), scale, decay * w);
-    const P velocity = mul_add(load(first + i, left), momentum, g);
-    store(first + i, velocity, left);
-    store(weights + i, w - rate * (nesterov ? mul_add(velocity, momentum, g) : velocity), left);
-  });
+  void sgd(const Sgd& o) const {
+    using simd::load, simd::store, simd::mul_add;
+    const P step = all(rate), momentum = all(o.momentum), pull = all(decay),
+            scale = all(gradient_scale);
+    simd::for_each_pack<T>(
+        size, simd::available_threads(), [=, *this, nesterov = o.nesterov](Index i, Index left) {
+          const P w = load(weights + i, left), g = mul_add(load(slopes + i, left), scale, pull * w);
+          const P velocity = mul_add(load(first + i, left), momentum, g);
+          store(first + i, velocity, left);
+          store(weights + i, w - step * (nesterov ? mul_add(velocity, momentum, g) : velocity),
+                left);
+        });
+  }
+};
+
+/// `optimise`, for a gradient that has been checked, and for each group in its own way.
+template <KernelScalar T>
+void apply_gradient(const Optimiser& optimiser, OptimiserState<T>& state, Vector<T>& parameters,
+                    const Vector<T>& gradient, double rate_factor, double gradient_scale,
+                    std::span<const ParameterGroup> groups) {
+  const Index size = parameters.size(),
+              second_size = std::holds_alternative<Sgd>(optimiser) ? 0 : size;
+  detail::check_finite("optimise", "rate_factor", rate_factor);
+  detail::check_size("optimise", "gradient", gradient.size(), size);
+  if (state.steps == 0) {
+    state.first.setZero(size);
+    state.second.setZero(second_size);
+  }
+  detail::check_size("optimise", "the first moment", state.first.size(), size);
+  detail::check_size("optimise", "the second moment", state.second.size(), second_size);
+  ++state.steps;
+  const auto update = [&]<class Rule>(const Rule& rule) {
+    for (const auto& [offset, count, own] : groups) {
+      if (own.frozen) continue;
+      const GroupStep<T> step{parameters.data() + offset,
+                              gradient.data() + offset,
+                              state.first.data() + offset,
+                              state.second.data() + std::min(offset, second_size),
+                              count,
+                              own.learning_rate.value_or(rule.learning_rate) * rate_factor,
+                              own.weight_decay.value_or(rule.weight_decay),
+                              gradient_scale};
+      if constexpr (std::same_as<Rule, Sgd>) {
+        step.sgd(rule);
+      } else {
+        step.adam(rule, state.steps);
+      }
+    }
+  };
+  std::visit(update, optimiser);
 }
+
+}  // namespace layers
 
 /// One step along `gradient` times `gradient_scale`, at the learning rate times `rate_factor`.
 /// Throws `std::domain_error`, with nothing changed, for a gradient that is not finite.
@@ -158,7 +212,9 @@ void optimise(const Optimiser& optimiser, OptimiserState<T>& state, Vector<T>& p
     detail::bad_value("optimise", "the gradient's length is ", norm,
                       "; expected one whose square is finite");
   }
-  apply_gradient(optimiser, state, parameters, gradient, rate_factor, gradient_scale);
+  const ParameterGroup all{0, parameters.size()};
+  layers::apply_gradient(optimiser, state, parameters, gradient, rate_factor, gradient_scale,
+                         {&all, 1});
 }
 
 }  // namespace possibility::nn

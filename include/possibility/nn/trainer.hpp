@@ -1,80 +1,29 @@
 #pragma once
 
-#include <possibility/nn/augmentation.hpp>
-#include <possibility/nn/network.hpp>
-#include <possibility/nn/optimiser.hpp>
-
-#include <functional>
+#include <possibility/nn/backpropagation.hpp>
+#include <possibility/nn/run.hpp>
 
 namespace possibility::nn {
-
-struct TrainOptions {
-  Index epochs = 10;
-  Index batch_size = 64;
-  Optimiser optimiser = Adam{};
-  Schedule schedule = Schedule::constant;
-  Index decay_epochs = 0;  ///< if positive, also divide the learning rate by 10 this often
-  double clip_norm = 0;    ///< if positive, a longer gradient is scaled down to this length
-  Index patience = 0;      ///< if positive, stop after this many epochs with no better validation
-  Augmentation augmentation{};
-  std::uint64_t seed = 0;  ///< of shuffling, dropout and augmentation
-};
-
-struct EpochRecord {
-  double loss;        ///< the mean over the training rows
-  double validation;  ///< NaN without `validate`
-};
-
-struct FitResult {
-  std::vector<EpochRecord> history;
-  Index best_epoch;  ///< an index into `history`, or -1
-};
-
-struct Progress {
-  Index epoch;  ///< from 0
-  Index step;   ///< steps done, over all epochs
-  Index steps;  ///< steps in the whole run
-  double loss;  ///< the mean so far in this epoch
-};
-
-template <KernelScalar T>
-struct Callbacks {
-  /// After each epoch, a score on held-out rows; lower is better. The run ends on the weights
-  /// that scored best, the latest of them in a tie.
-  std::function<double(const Network<T>&)> validate{};
-  std::function<void(const Progress&)> on_step{};
-  /// After each epoch and its validation: the place to save a checkpoint. Returning false pauses
-  /// the run, and another call of `fit` continues it.
-  std::function<bool(const EpochRecord&)> on_epoch{};
-};
-
-/// All that a run needs, beside the network's weights, to continue to the same bits.
-template <KernelScalar T>
-struct TrainState {
-  OptimiserState<T> optimiser{};
-  std::vector<EpochRecord> history{};
-  Weights<T> best{};
-  Index best_epoch = -1;  ///< an index into `history`
-};
-
-/// Thrown when a run's numbers stop being finite. The network then holds its best weights, or
-/// without validation those of its last whole epoch. After `Trainer::step` it is as it was.
-class Diverged : public std::runtime_error {
-  using std::runtime_error::runtime_error;
-};
 
 /// Trains a network, which must outlive it.
 template <KernelScalar T>
 class Trainer {
  public:
   Trainer(Network<T>& network, const TrainOptions& options)
-      : network_(&network), options_(options), backpropagate_(network) {
+      : network_(&network),
+        options_(options),
+        tensor_options_(options_of_tensors(network, options)),
+        groups_(group_parameters()),
+        backpropagate_(network, {.frozen = [this](const TensorInfo& tensor) {
+                         return tensor_options_.at(tensor.name).frozen;
+                       }}) {
     detail::check_at_least("train", "epochs", options.epochs, 0);
     detail::check_at_least("train", "batch_size", options.batch_size, 1);
     detail::check_at_least("train", "decay_epochs", options.decay_epochs, 0);
     detail::check_at_least("train", "patience", options.patience, 0);
     detail::check_nonnegative("train", "clip_norm", options.clip_norm);
     check_optimiser(options.optimiser);
+    if (options.averaging) options.averaging->check();
     if (options.augmentation.any() && network.input().pixels() == 1) {
       detail::bad_shape(
           "train", "the input is flat; augmentation needs it as Shape{height, width, channels}");
@@ -84,6 +33,20 @@ class Trainer {
   [[nodiscard]] const Network<T>& network() const { return *network_; }
   [[nodiscard]] const TrainOptions& options() const { return options_; }
   [[nodiscard]] const TrainState<T>& state() const { return state_; }
+
+  /// What `TrainOptions::tensors` said of each tensor, by its name.
+  [[nodiscard]] const std::map<std::string, TensorOptions>& tensor_options() const {
+    return tensor_options_;
+  }
+
+  /// The network with its averaged weights, or itself before there are any. It lasts until the next
+  /// call.
+  const Network<T>& averaged() {
+    if (state_.average.empty()) return *network_;
+    if (!averaged_) averaged_ = *network_;
+    averaged_->set_weights(state_.average.mean);
+    return *averaged_;
+  }
 
   /// Continues from a saved run of the same network and options.
   void restore(const Weights<T>& weights, TrainState<T> state) {
@@ -102,13 +65,16 @@ class Trainer {
 
   /// One update on one batch, for a loop of your own; it allocates nothing after the first.
   /// `loss(outputs, gradient)` writes the gradient in the outputs and returns the loss, as a number
-  /// or as anything with a `value`. A loss that is not finite is returned without an update, and
-  /// such a gradient throws `Diverged`. In neither case does the network change.
+  /// or as anything with a `value`. So does `loss(LossContext&)`. Averaging takes in every such
+  /// step. A loss that is not finite is returned without an update, and such a gradient throws
+  /// `Diverged`. In neither case does the network change.
   template <class Loss>
   double step(Eigen::Map<const RowMatrix<T>> inputs, Loss&& loss, double rate_factor = 1) {
     layers::check_inputs("train", inputs.data(), inputs.rows(), inputs.cols(),
                          [](Index row) { return row; });
     const Step done = update(inputs, loss, rate_factor);
+    if (done.taken && options_.averaging)
+      state_.average.add(network_->weights(), options_.averaging->decay);
     if (done.taken || !std::isfinite(done.loss)) return done.loss;
     throw Diverged("train: " + done.failure() + "; the weights are unchanged");
   }
@@ -120,7 +86,7 @@ class Trainer {
 
   /// Runs the epochs that are left. `inputs` and `targets` are Eigen matrices or expressions with a
   /// sample in each row, evaluated a batch at a time. `loss(outputs, targets, gradient, epoch)`
-  /// is as for `step`; it may leave out `epoch`.
+  /// is as for `step`; it may leave out `epoch`, or be `loss(LossContext&, targets)`.
   template <class Inputs, class Targets, class Loss>
   FitResult fit(const Eigen::DenseBase<Inputs>& inputs, const Eigen::DenseBase<Targets>& targets,
                 Loss&& loss, const Callbacks<T>& callbacks = {}) {
@@ -137,14 +103,28 @@ class Trainer {
       layers::gather_inputs(
           "train", inputs, [&](Index i) { return rows[i]; }, std::ssize(rows), out);
     };
-    const auto evaluate = [&](std::span<const Index> rows, const Outputs& outputs,
-                              Slopes& gradient) {
+    using TargetBatch = Eigen::Map<const TargetRows>;
+    const auto targets_of = [&](std::span<const Index> rows) {
       for (Index i = 0; i < std::ssize(rows); ++i) gathered.row(i) = targets.row(rows[i]);
-      const Eigen::Map<const TargetRows> batch(gathered.data(), std::ssize(rows), gathered.cols());
-      if constexpr (requires { loss(outputs, batch, gradient); }) {
-        return value_of(loss(outputs, batch, gradient));
+      return TargetBatch(gathered.data(), std::ssize(rows), gathered.cols());
+    };
+    const auto evaluate = [&](std::span<const Index> rows, LossContext<T>& context) {
+      if constexpr (std::invocable<Loss&, LossContext<T>&, const TargetBatch&>) {
+        const TargetBatch batch = targets_of(rows);
+        if (!simd::all_finite(context.outputs.data(), context.outputs.size()))
+          diverge("the outputs are not finite");
+        return value_of(loss(context, batch));
       } else {
-        return value_of(loss(outputs, batch, gradient, std::ssize(state_.history)));
+        const auto plain = [&](std::span<const Index> some, const Outputs& outputs,
+                               Slopes& gradient) {
+          const TargetBatch batch = targets_of(some);
+          if constexpr (requires { loss(outputs, batch, gradient); }) {
+            return value_of(loss(outputs, batch, gradient));
+          } else {
+            return value_of(loss(outputs, batch, gradient, context.epoch));
+          }
+        };
+        return diagnosed(plain, rows, context);
       }
     };
     run({inputs.rows(), load, evaluate}, callbacks);
@@ -159,8 +139,33 @@ class Trainer {
   struct Task {
     Index rows;
     detail::FunctionRef<void(std::span<const Index>, T*)> load;
-    detail::FunctionRef<double(std::span<const Index>, const Outputs&, Slopes&)> loss;
+    detail::FunctionRef<double(std::span<const Index>, LossContext<T>&)> loss;
   };
+
+  static std::map<std::string, TensorOptions> options_of_tensors(const Network<T>& network,
+                                                                 const TrainOptions& options) {
+    std::map<std::string, TensorOptions> all;
+    for (const TensorInfo& tensor : network.tensors()) {
+      const TensorOptions own = all[tensor.name] =
+          options.tensors ? options.tensors(tensor) : TensorOptions{};
+      detail::check_nonnegative(tensor.name.c_str(), "learning_rate",
+                                own.learning_rate.value_or(0));
+      detail::check_nonnegative(tensor.name.c_str(), "weight_decay", own.weight_decay.value_or(0));
+    }
+    return all;
+  }
+
+  /// Neighbours that are trained alike share a group, and so one pass of the optimiser.
+  [[nodiscard]] std::vector<ParameterGroup> group_parameters() const {
+    std::vector<ParameterGroup> groups;
+    for (const TensorInfo& tensor : network_->tensors()) {
+      if (tensor.statistic) continue;
+      const TensorOptions& own = tensor_options_.at(tensor.name);
+      if (groups.empty() || groups.back().options != own) groups.push_back({tensor.offset, 0, own});
+      groups.back().size = tensor.offset + tensor.size() - groups.back().offset;
+    }
+    return groups;
+  }
 
   template <class Result>
   static double value_of(const Result& result) {
@@ -192,12 +197,16 @@ class Trainer {
       done.loss = value_of(backpropagate_(inputs, loss, seed));
       done.norm = gradient_norm(backpropagate_.gradient());
       const bool clips = options_.clip_norm > 0 && done.norm > options_.clip_norm;
-      const double scale = clips ? options_.clip_norm / (done.norm + 1e-6) : 1;
+      constexpr double clip_margin = 1e-6;  // As in PyTorch.
+      const double scale = clips ? options_.clip_norm / (done.norm + clip_margin) : 1;
       done.taken = std::isfinite(done.loss) && is_usable_norm<T>(done.norm * scale);
       if (done.taken) {
-        apply_gradient(options_.optimiser, state_.optimiser, network_->changing().parameters,
-                       backpropagate_.gradient(), rate_factor, scale);
+        layers::apply_gradient(options_.optimiser, state_.optimiser,
+                               network_->changing().parameters, backpropagate_.gradient(),
+                               rate_factor, scale, groups_);
       }
+    } catch (const Diverged&) {
+      throw;  // The best weights are in place already.
     } catch (...) {
       network_->changing().statistics = statistics_;
       throw;
@@ -225,10 +234,11 @@ class Trainer {
       const double loss = run_epoch(task, callbacks),
                    unknown = std::numeric_limits<double>::quiet_NaN();
       if (!network_->weights().all_finite()) diverge("the weights are not finite");
-      const double score = callbacks.validate ? callbacks.validate(*network_) : unknown;
+      const Network<T>& candidate = averaged();
+      const double score = callbacks.validate ? callbacks.validate(candidate) : unknown;
       if (callbacks.validate && std::isnan(score)) diverge("the validation score is NaN");
       if (state_.best_epoch < 0 || !(score > state_.history[state_.best_epoch].validation)) {
-        state_.best = network_->weights();
+        state_.best = candidate.weights();
         state_.best_epoch = std::ssize(state_.history);
       }
       state_.history.push_back({loss, score});
@@ -243,7 +253,7 @@ class Trainer {
     // A last batch that is too short to learn from is left out; its row differs in each epoch.
     const Index last = task.rows % options_.batch_size;
     const Index used =
-        task.rows - (last < task.rows && last < network_->graph_->least_rows ? last : 0);
+        task.rows - (last < task.rows && last < backpropagate_.least_rows() ? last : 0);
     const Index batches = simd::divide_up(used, options_.batch_size),
                 steps = batches * options_.epochs;
     const std::vector<Index> order =
@@ -268,31 +278,44 @@ class Trainer {
       const Index done = epoch * batches + batch;
       const Step outcome = update(
           Outputs(inputs, count, width),
-          [&](const Outputs& outputs, Slopes& gradient) {
-            return checked_loss(task, rows, outputs, gradient);
+          [&](LossContext<T>& context) {
+            context.epoch = epoch;
+            return task.loss(rows, context);
           },
           decay * schedule_factor(options_.schedule, done, steps));
       if (!outcome.taken) diverge(outcome.failure());
       total += outcome.loss * static_cast<double>(count);
+      average(done + 1, steps, callbacks);
       if (callbacks.on_step)
         callbacks.on_step({epoch, done + 1, steps, total / static_cast<double>(first + count)});
     }
     return total / static_cast<double>(used);
   }
 
+  void average(Index step, Index steps, const Callbacks<T>& callbacks) {
+    const std::optional<Averaging>& averaging = options_.averaging;
+    if (!averaging || !averaging->includes(step, steps)) return;
+    state_.average.add(network_->weights(), averaging->decay);
+    if (!averaging->ends_window(step, steps)) return;
+    state_.average.count = 0;
+    if (callbacks.on_average) callbacks.on_average(averaged());
+  }
+
   /// A loss refuses either a target or the outputs. A target is at fault if it is still refused
   /// with outputs of 0, and then its row in the whole data is named.
-  double checked_loss(const Task& task, std::span<const Index> rows, const Outputs& outputs,
-                      Slopes& gradient) {
+  double diagnosed(
+      detail::FunctionRef<double(std::span<const Index>, const Outputs&, Slopes&)> loss,
+      std::span<const Index> rows, LossContext<T>& context) {
+    const Outputs& outputs = context.outputs;
     try {
-      return task.loss(rows, outputs, gradient);
+      return loss(rows, outputs, context.gradient);
     } catch (const std::domain_error& refusal) {
       const Vector<T> zeros = Vector<T>::Zero(outputs.cols());
-      Slopes slopes(gradient.data(), 1, outputs.cols());
+      Slopes slopes(context.gradient.data(), 1, outputs.cols());
       std::vector<std::string> causes;
       for (std::size_t i = 0; i < rows.size(); ++i) {
         try {
-          task.loss(rows.subspan(i, 1), Outputs(zeros.data(), 1, outputs.cols()), slopes);
+          loss(rows.subspan(i, 1), Outputs(zeros.data(), 1, outputs.cols()), slopes);
         } catch (const std::domain_error& error) {
           causes.push_back(detail::concatenate("row ", rows[i], ", taken alone: ", error.what()));
         }
@@ -312,9 +335,12 @@ class Trainer {
 
   Network<T>* network_;
   TrainOptions options_;
+  std::map<std::string, TensorOptions> tensor_options_;
+  std::vector<ParameterGroup> groups_;
   TrainState<T> state_;
+  std::optional<Network<T>> averaged_;
   Backpropagation<T> backpropagate_;
-  layers::Buffer<T> inputs_;
+  Buffer<T> inputs_;
   Vector<T> statistics_;  ///< as they were before this step
   bool finished_ = false;
 };

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <possibility/nn/layers/lowering.hpp>
+#include <possibility/nn/convolution/lowering.hpp>
 #include <possibility/simd/transpose.hpp>
 
 namespace possibility::nn::layers {

@@ -1,8 +1,9 @@
 #pragma once
 
-#include <possibility/nn/layers/filters.hpp>
-#include <possibility/nn/layers/stem.hpp>
-#include <possibility/nn/layers/winograd.hpp>
+#include <possibility/nn/convolution/filters.hpp>
+#include <possibility/nn/convolution/stem.hpp>
+#include <possibility/nn/convolution/winograd.hpp>
+#include <possibility/nn/layers/affine.hpp>
 #include <possibility/simd/product.hpp>
 
 #include <memory>
@@ -34,9 +35,12 @@ std::unique_ptr<const Lowering<T>> choose_lowering(const Geometry& g) {
 /// A convolution with its bias, and the ReLU and max-pooling that follow it. It works through a
 /// batch a few images at a time, so that what lies between its stages stays in cache.
 template <KernelScalar T>
-class Convolution final : public Layer<T> {
+class ConvolutionKernel final : public Operation<T> {
  public:
-  Convolution(const Geometry& geometry, Offsets offsets, Fused fused)
+  using In = typename Operation<T>::In;
+  using Out = typename Operation<T>::Out;
+
+  ConvolutionKernel(const Geometry& geometry, Offsets offsets, Fused fused)
       : g_(geometry),
         offsets_(offsets),
         fused_(fused),
@@ -48,16 +52,19 @@ class Convolution final : public Layer<T> {
         pooled_(windows_.output().size()),
         direct_(transforms_ == nullptr && fused.pool == 1) {}
 
-  void forward(const Pass<T>& pass, const T* input, T* output) const override {
-    T* winners =
-        pass.training && fused_.pool > 1 ? pass.memory.saved.reserve(pass.rows * pooled_) : nullptr;
+  void forward(const Pass<T>& pass, const In& x, Out& y) const override {
+    const T* input = x.data();
+    T* output = y.data();
+    T* winners = pass.differentiates && fused_.pool > 1
+                     ? pass.memory.saved.reserve(pass.rows * pooled_)
+                     : nullptr;
     const Pooled<T> out{offsets_.bias_in(pass.parameters), fused_.rectify, output, winners};
     const T* weights = pass.parameters + offsets_.weight;
     if (PooledStem<T>::suits(g_, fused_))
       return PooledStem<T>(g_).forward(pass, weights, input, out);
 
     // Training transforms the weights at every step; prediction keeps the result.
-    const bool keeps = !pass.training && transforms_ != nullptr;
+    const bool keeps = !pass.differentiates && transforms_ != nullptr;
     T* kept = keeps ? pass.memory.prepared.reserve(filters_.room()) : nullptr;
     if (keeps && std::exchange(pass.memory.prepared_version, pass.version) != pass.version) {
       filters_.forward(weights, kept, pass.threads);
@@ -70,8 +77,9 @@ class Convolution final : public Layer<T> {
     });
   }
 
-  void backward(const Pass<T>& pass, const T* input, const T* gradient,
-                T* input_gradient) const override {
+  void backward(const Pass<T>& pass, const In& x, const In& dy, Out& dx) const override {
+    const T *input = x.data(), *gradient = dy.data();
+    T* input_gradient = dx.data();
     bias_gradient(pass, offsets_, gradient, pass.rows * windows_.output().pixels(),
                   g_.output.channels);
     // Each stream has its share of the weights' gradient, its sums, and the transposed filters.
@@ -86,13 +94,14 @@ class Convolution final : public Layer<T> {
           input_gradient ? filters_.transposed(pass.parameters + offsets_.weight,
                                                sums + filters_.room(), stream.filter_threads)
                          : Planes<T>{};
-      for_each_chunk(stream, input, [&](const Chunk& chunk) {
+      for_each_chunk(stream, pass.learns ? input : nullptr, [&](const Chunk& chunk) {
         backward_chunk(chunk, spread(chunk, gradient, pass.memory.saved.data()),
-                       filters_.planes(sums), transposed, input_gradient);
+                       filters_.planes(pass.learns ? sums : nullptr), transposed, input_gradient);
       });
-      filters_.adjoint(sums, stream.rows.first == 0 ? total : share, stream.filter_threads);
+      if (pass.learns)
+        filters_.adjoint(sums, stream.rows.first == 0 ? total : share, stream.filter_threads);
     });
-    for (Index stream = 1; stream < streams; ++stream) {
+    for (Index stream = 1; pass.learns && stream < streams; ++stream) {
       const T* share = pass.scratch[stream].data();
       simd::for_each_pack<T>(count, pass.threads, [=](Index i, Index left) {
         simd::store(total + i, simd::load(total + i, left) + simd::load(share + i, left), left);
@@ -165,7 +174,7 @@ class Convolution final : public Layer<T> {
     return plan.streams;
   }
 
-  /// Lowers each chunk's input, and calls `work(chunk)`.
+  /// Lowers each chunk's input, if that is given, and calls `work(chunk)`.
   void for_each_chunk(const Stream& stream, const T* input,
                       detail::FunctionRef<void(const Chunk&)> work) const {
     const Index chunks = simd::divide_up(stream.rows.count, stream.images);
@@ -173,9 +182,11 @@ class Convolution final : public Layer<T> {
       const simd::Range part = simd::share(stream.rows.count, i, chunks);
       const Chunk chunk{stream, stream.rows.first + part.first, part.count,
                         part.count * size_.tiles};
-      for_each_image(chunk, [&](Index image, Index row, T* /*spare*/) {
-        lowering_->lower(input + image * g_.input.size(), chunk.lowered.from_row(row));
-      });
+      if (input != nullptr) {
+        for_each_image(chunk, [&](Index image, Index row, T* /*spare*/) {
+          lowering_->lower(input + image * g_.input.size(), chunk.lowered.from_row(row));
+        });
+      }
       work(chunk);
     }
   }
@@ -231,15 +242,17 @@ class Convolution final : public Layer<T> {
     return chunk.products;
   }
 
-  /// Adds to the filters' gradient in `sums`, and writes the input's if it is wanted.
+  /// Adds to the filters' gradient in `sums`, and writes the input's, each if it is wanted.
   void backward_chunk(const Chunk& chunk, Planes<const T> slopes, Planes<T> sums,
                       Planes<const T> transposed, T* input_gradient) const {
     const Index channels = g_.output.channels;
     for_each_point(chunk, [&](Index point, Index threads) {
       const MatrixView<T> lowered = chunk.lowered.matrix(point, chunk.tiles, size_.depth);
       const MatrixView<const T> slope = slopes.matrix(point, chunk.tiles, channels);
-      simd::product<T>(lowered.transposed(), slope, sums.matrix(point, size_.depth, channels),
-                       {.accumulate = chunk.first > chunk.rows.first}, threads);
+      if (sums.data != nullptr) {
+        simd::product<T>(lowered.transposed(), slope, sums.matrix(point, size_.depth, channels),
+                         {.accumulate = chunk.first > chunk.rows.first}, threads);
+      }
       if (input_gradient == nullptr) return;
       simd::product<T>(slope, transposed.matrix(point, channels, size_.depth), lowered, {},
                        threads);

@@ -8,7 +8,7 @@
 //
 // The backward pass is the adjoints of the same three maps, in reverse.
 
-#include <possibility/nn/layers/layer.hpp>
+#include <possibility/nn/operation.hpp>
 
 namespace possibility::nn::layers {
 
@@ -20,6 +20,12 @@ struct Geometry {
   Index kernel;
   Index stride;
   Index padding;
+};
+
+/// The layers after a convolution whose work it does on its way.
+struct Fused {
+  bool rectify = false;
+  Index pool = 1;  ///< the window of a max-pool
 };
 
 /// One matrix for each point, with rows `pitch` apart.

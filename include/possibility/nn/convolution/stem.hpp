@@ -1,7 +1,7 @@
 #pragma once
 
-#include <possibility/nn/layers/lowering.hpp>
-#include <possibility/nn/layers/pooling.hpp>
+#include <possibility/nn/convolution/lowering.hpp>
+#include <possibility/nn/convolution/windows.hpp>
 #include <possibility/simd/product.hpp>
 
 namespace possibility::nn::layers {

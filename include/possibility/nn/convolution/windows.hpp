@@ -1,6 +1,9 @@
 #pragma once
 
-#include <possibility/nn/layers/layer.hpp>
+// Pooling over windows that do not overlap, for the pooling layers and for a convolution that
+// absorbs one.
+
+#include <possibility/nn/operation.hpp>
 
 namespace possibility::nn::layers {
 
@@ -110,63 +113,5 @@ void max_pool_adjoint(const Windows windows, const T* gradient, const T* winners
     });
   });
 }
-
-/// Max or average pooling.
-template <KernelScalar T>
-class Pooling final : public Layer<T> {
- public:
-  Pooling(Windows windows, bool average) : windows_(windows), average_(average) {}
-
-  void forward(const Pass<T>& pass, const T* input, T* output) const override {
-    T* winners = pass.training && !average_
-                     ? pass.memory.saved.reserve(pass.rows * windows_.output().size())
-                     : nullptr;
-    for_each_image(pass, [&](Index from, Index to) {
-      if (!average_) {
-        return max_pool<T>(windows_, input + from,
-                           Pooled<T>{nullptr, false, output, winners}.from(to));
-      }
-      windows_.for_each_pack<T>([&](Index in, Index out, Index /*channel*/, Index left) {
-        P sum(T(0));
-        windows_.for_each_pixel<T>([&](Index offset, P /*place*/) {
-          sum += simd::load(input + from + in + offset, left);
-        });
-        simd::store(output + to + out, sum * share(), left);
-      });
-    });
-  }
-
-  void backward(const Pass<T>& pass, const T* /*input*/, const T* gradient,
-                T* input_gradient) const override {
-    if (input_gradient == nullptr) return;
-    for_each_image(pass, [&](Index from, Index to) {
-      T* image = input_gradient + from;
-      if (!average_)
-        return max_pool_adjoint(windows_, gradient + to, pass.memory.saved.data() + to, image);
-      windows_.clear_leftovers(image);
-      windows_.for_each_pack<T>([&](Index in, Index out, Index /*channel*/, Index left) {
-        const P slope = simd::load(gradient + to + out, left) * share();
-        windows_.for_each_pixel<T>(
-            [&](Index offset, P /*place*/) { simd::store(image + in + offset, slope, left); });
-      });
-    });
-  }
-
- private:
-  using P = simd::Pack<T>;
-
-  [[nodiscard]] T share() const { return 1 / static_cast<T>(windows_.height * windows_.width); }
-
-  /// Calls `body` with where each image starts in the input and in the output.
-  template <class Body>
-  void for_each_image(const Pass<T>& pass, const Body& body) const {
-    const Index in = windows_.input.size(), out = windows_.output().size();
-    simd::parallel_for(pass.rows, simd::threads_for_stream(pass.rows * in, pass.threads),
-                       [&](Index image, int /*worker*/) { body(image * in, image * out); });
-  }
-
-  Windows windows_;
-  bool average_;
-};
 
 }  // namespace possibility::nn::layers

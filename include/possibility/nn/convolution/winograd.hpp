@@ -8,7 +8,7 @@
 // where, for the points 0, +-p and infinity, a row of A or G evaluates a polynomial at a point and
 // a row of B holds the coefficients of the product of (x - q) over the other finite points q.
 
-#include <possibility/nn/layers/lowering.hpp>
+#include <possibility/nn/convolution/lowering.hpp>
 
 namespace possibility::nn::layers {
 namespace winograd {

@@ -1,33 +1,35 @@
 #pragma once
 
-#include <possibility/nn/layers/layer.hpp>
+#include <possibility/nn/layers/affine.hpp>
+#include <possibility/nn/layers/relu.hpp>
 #include <possibility/simd/product.hpp>
 
-namespace possibility::nn::layers {
+namespace possibility::nn {
+namespace layers {
 
 /// y = x W + b, with W stored inputs x outputs.
 template <KernelScalar T>
-class Dense final : public Layer<T> {
+class DenseKernel final : public Operation<T> {
  public:
-  Dense(Index inputs, Index outputs, Offsets offsets, bool rectify)
+  using In = typename Operation<T>::In;
+  using Out = typename Operation<T>::Out;
+
+  DenseKernel(Index inputs, Index outputs, Offsets offsets, bool rectify)
       : inputs_(inputs), outputs_(outputs), offsets_(offsets), rectify_(rectify) {}
 
-  void forward(const Pass<T>& pass, const T* input, T* output) const override {
-    simd::product<T>({input, pass.rows, inputs_, inputs_}, weights(pass.parameters),
-                     {output, pass.rows, outputs_, outputs_},
+  void forward(const Pass<T>& pass, const In& x, Out& y) const override {
+    simd::product<T>(x, weights(pass.parameters), y,
                      {.bias = offsets_.bias_in(pass.parameters), .rectify = rectify_},
                      pass.threads);
   }
 
-  void backward(const Pass<T>& pass, const T* input, const T* gradient,
-                T* input_gradient) const override {
-    const MatrixView<const T> x(input, pass.rows, inputs_, inputs_),
-        dy(gradient, pass.rows, outputs_, outputs_);
-    bias_gradient(pass, offsets_, gradient, pass.rows, outputs_);
-    simd::product<T>(x.transposed(), dy, weights(pass.gradient), {}, pass.threads);
-    if (input_gradient == nullptr) return;
-    simd::product<T>(dy, weights(pass.parameters).transposed(),
-                     {input_gradient, pass.rows, inputs_, inputs_}, {}, pass.threads);
+  void backward(const Pass<T>& pass, const In& x, const In& dy, Out& dx) const override {
+    if (pass.learns) {
+      bias_gradient(pass, offsets_, dy.data(), pass.rows, outputs_);
+      simd::product<T>(x.transpose(), dy, weights(pass.gradient), {}, pass.threads);
+    }
+    if (dx.rows() > 0)
+      simd::product<T>(dy, weights(pass.parameters).transposed(), dx, {}, pass.threads);
   }
 
  private:
@@ -42,4 +44,33 @@ class Dense final : public Layer<T> {
   bool rectify_;
 };
 
-}  // namespace possibility::nn::layers
+}  // namespace layers
+
+struct Dense {
+  static constexpr std::string_view kind = "dense";
+  Index outputs = 0;
+  WeightOptions options{};
+
+  static Role role() { return Role::fully_connected; }
+
+  void fields(Fields& fields) {
+    fields("outputs", outputs);
+    fields("bias", options.bias);
+  }
+
+  template <KernelScalar T>
+  void build(Builder<T>& builder) const {
+    const Shape in = builder.input();
+    const layers::Offsets offsets =
+        layers::place_affine(builder, options, {outputs, in.size()}, in, 1);
+    const bool rectify = Relu::absorb(builder);
+    builder.add(layers::DenseKernel<T>(in.size(), outputs, offsets, rectify), outputs, rectify);
+  }
+};
+
+/// Takes an input of any shape.
+inline LayerSpec dense(Index outputs, WeightOptions options = {}) {
+  return LayerSpec::standard(Dense{outputs, options});
+}
+
+}  // namespace possibility::nn
