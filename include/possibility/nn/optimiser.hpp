@@ -104,10 +104,13 @@ double gradient_norm(const Vector<T>& gradient) {
   return std::isinf(quick) ? gradient.blueNorm() : quick;
 }
 
-/// Whether a gradient of this length leaves Adam's mean square, and the weights, finite.
+/// Whether a gradient times `scale` leaves Adam's mean squares, and so the weights, finite.
 template <KernelScalar T>
-bool is_usable_norm(double norm) {
-  return norm < std::sqrt(std::numeric_limits<T>::max()) / 2;
+bool is_usable(const Vector<T>& gradient, double scale) {
+  constexpr double most = std::numeric_limits<T>::max();
+  const auto bound = static_cast<T>(std::clamp(std::sqrt(most) / 2 / std::abs(scale), 1.0, most));
+  return std::isfinite(scale) &&
+         simd::all_below(gradient.data(), gradient.size(), bound, simd::available_threads());
 }
 
 namespace layers {
@@ -207,9 +210,9 @@ void apply_gradient(const Optimiser& optimiser, OptimiserState<T>& state, Vector
 template <KernelScalar T>
 void optimise(const Optimiser& optimiser, OptimiserState<T>& state, Vector<T>& parameters,
               const Vector<T>& gradient, double rate_factor = 1, double gradient_scale = 1) {
-  const double norm = gradient_norm(gradient) * std::abs(gradient_scale);
-  if (!is_usable_norm<T>(norm)) {
-    detail::bad_value("optimise", "the gradient's length is ", norm,
+  if (!is_usable(gradient, gradient_scale)) {
+    detail::bad_value("optimise", "the gradient's length is ",
+                      gradient_norm(gradient) * gradient_scale,
                       "; expected one whose square is finite");
   }
   const ParameterGroup all{0, parameters.size()};

@@ -76,7 +76,7 @@ class Trainer {
     if (done.taken && options_.averaging)
       state_.average.add(network_->weights(), options_.averaging->decay);
     if (done.taken || !std::isfinite(done.loss)) return done.loss;
-    throw Diverged("train: " + done.failure() + "; the weights are unchanged");
+    throw Diverged("train: " + failure_of(done) + "; the weights are unchanged");
   }
 
   template <class Loss>
@@ -178,14 +178,14 @@ class Trainer {
 
   struct Step {
     double loss = 0;
-    double norm = 0;  ///< of the gradient
     bool taken = false;
-
-    [[nodiscard]] std::string failure() const {
-      return std::isfinite(loss) ? detail::concatenate("the gradient's length is ", norm)
-                                 : detail::concatenate("the loss is ", loss);
-    }
   };
+
+  [[nodiscard]] std::string failure_of(const Step& step) const {
+    if (!std::isfinite(step.loss)) return detail::concatenate("the loss is ", step.loss);
+    return detail::concatenate("the gradient's length is ",
+                               gradient_norm(backpropagate_.gradient()));
+  }
 
   /// The forward pass moves batch norm's statistics, so a step that is not taken puts them back.
   template <class Loss>
@@ -195,11 +195,14 @@ class Trainer {
     Step done;
     try {
       done.loss = value_of(backpropagate_(inputs, loss, seed));
-      done.norm = gradient_norm(backpropagate_.gradient());
-      const bool clips = options_.clip_norm > 0 && done.norm > options_.clip_norm;
+      const Vector<T>& gradient = backpropagate_.gradient();
+      const double norm = options_.clip_norm > 0 ? gradient_norm(gradient) : 0;
       constexpr double clip_margin = 1e-6;  // As in PyTorch.
-      const double scale = clips ? options_.clip_norm / (done.norm + clip_margin) : 1;
-      done.taken = std::isfinite(done.loss) && is_usable_norm<T>(done.norm * scale);
+      const double scale =
+          norm > options_.clip_norm ? options_.clip_norm / (norm + clip_margin) : 1;
+      // A gradient that is clipped has been measured already.
+      done.taken = std::isfinite(done.loss) &&
+                   (options_.clip_norm > 0 ? std::isfinite(norm) : is_usable(gradient, 1));
       if (done.taken) {
         layers::apply_gradient(options_.optimiser, state_.optimiser,
                                network_->changing().parameters, backpropagate_.gradient(),
@@ -283,7 +286,7 @@ class Trainer {
             return task.loss(rows, context);
           },
           decay * schedule_factor(options_.schedule, done, steps));
-      if (!outcome.taken) diverge(outcome.failure());
+      if (!outcome.taken) diverge(failure_of(outcome));
       total += outcome.loss * static_cast<double>(count);
       average(done + 1, steps, callbacks);
       if (callbacks.on_step)

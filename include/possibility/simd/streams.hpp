@@ -6,6 +6,8 @@
 #include <possibility/simd/pack.hpp>
 #include <possibility/simd/threads.hpp>
 
+#include <atomic>
+
 namespace possibility::simd {
 
 /// How many of `threads` are worth waking for a pass over `size` numbers.
@@ -86,6 +88,27 @@ bool all_finite(const T* values, Index size, Index stride = 1) {
   for (; stride == 1 && i + lanes<T> <= size; i += lanes<T>) add(load(values + i));
   for (; i < size; i += lanes<T>) add(load(values + i * stride, size - i, stride));
   return all(worst == Pack<T>(T(0)));
+}
+
+/// Whether every number is smaller in size than `bound`, which NaN is not.
+template <KernelScalar T>
+bool all_below(const T* values, Index size, T bound, Index threads) {
+  const Index parts = threads_for_stream(size, threads);
+  std::atomic<bool> below = true;
+  parallel_for(
+      parts, parts, [&](Index part, int /*worker*/) __attribute__((flatten)) {
+        const Range range = share(size, part, parts, lanes<T>);
+        const T* own = values + range.first;
+        // Scaled so that the bound overflows, a number times 0 is NaN from the bound on.
+        const Pack<T> scale(std::numeric_limits<T>::max() / bound);
+        Pack<T> worst(T(0));
+        for (Index i = 0; i < range.count; i += lanes<T>) {
+          const Pack<T> x = load(own + i, range.count - i) * scale;
+          worst |= x * T(0);
+        }
+        if (!all(worst == Pack<T>(T(0)))) below = false;
+      });
+  return below;
 }
 
 template <KernelScalar T>
