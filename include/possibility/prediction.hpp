@@ -3,7 +3,7 @@
 // What a regression network says about one target. Needs the `possibility::special` component.
 
 #include <possibility/detail/root.hpp>
-#include <possibility/nig.hpp>
+#include <possibility/temper_mean.hpp>
 
 #include <boost/math/distributions/students_t.hpp>
 #include <boost/math/special_functions/gamma.hpp>
@@ -79,10 +79,11 @@ class Prediction {
   [[nodiscard]] double crps(double y) const {
     detail::check_finite(name, "y", y);
     const double scale = student_scale(), dof = degrees_of_freedom(), t = standardised(y);
-    const double miss = t * (2 * cdf(y) - 1) + 2 * scale * density(y) * (dof + t * t) / (dof - 1);
+    const double distance =
+        t * (2 * cdf(y) - 1) + 2 * scale * density(y) * (dof + t * t) / (dof - 1);
     const double normaliser = half_beta(dof / 2);
-    return scale *
-           (miss - 2 * std::sqrt(dof) / (dof - 1) * half_beta(dof - 0.5) / normaliser / normaliser);
+    return scale * (distance - 2 * std::sqrt(dof) / (dof - 1) * half_beta(dof - 0.5) / normaliser /
+                                   normaliser);
   }
 
   /// A draw of (mu, s).
@@ -103,15 +104,15 @@ class Prediction {
   /// variance stay; below 1, the epistemic variance grows by 1 / weight and the tails get heavier.
   [[nodiscard]] Prediction tempered(double weight) const {
     detail::check_positive(name, "the weight", weight);
-    return {f_.power(weight), shape_ * weight};
+    return {temper(f_, weight), shape_ * weight};
   }
 
-  /// With `variance` more epistemic variance. The mean, the noise and the tails' shape stay.
+  /// With the possibility function's mean tempered (`temper_mean`) by the weight that adds
+  /// `variance` to the epistemic variance. The mean, the noise and the tails' shape stay.
   [[nodiscard]] Prediction doubted(double variance) const {
     detail::check_nonnegative(name, "the extra variance", variance);
     if (variance == 0) return *this;
-    const double nu = aleatoric_variance() / (epistemic_variance() + variance);
-    return {{mean(), nu, f_.alpha(), f_.beta()}, shape_};
+    return {temper_mean(f_, detail::weight_that_adds(variance, epistemic_variance())), shape_};
   }
 
   /// The prediction of `factor` y + `offset`.

@@ -13,9 +13,17 @@ namespace possibility {
 /// A `Prediction` for each of N rows and D targets.
 class Predictions {
  public:
+  /// For each row, as a `Regressor` sets them. A head alone has the novelty 0 and never abstains.
+  Eigen::VectorXf novelty;
+  Eigen::ArrayX<bool> abstain;
+
   /// From `make(row, target)`.
   template <std::invocable<Index, Index> Make>
-  Predictions(Index rows, Index targets, const Make& make) : rows_(rows), cols_(targets) {
+  Predictions(Index rows, Index targets, const Make& make)
+      : novelty(Eigen::VectorXf::Zero(rows)),
+        abstain(Eigen::ArrayX<bool>::Constant(rows, false)),
+        rows_(rows),
+        cols_(targets) {
     entries_.reserve(rows * targets);
     for (Index i = 0; i < rows; ++i) {
       for (Index k = 0; k < targets; ++k) entries_.push_back(make(i, k));
@@ -50,8 +58,11 @@ class Predictions {
   }
   [[nodiscard]] Eigen::MatrixXd total_variance() const { return map(&Prediction::total_variance); }
 
+  /// Each prediction tempered. `novelty` and `abstain` stay.
   [[nodiscard]] Predictions tempered(double weight) const {
-    return {rows_, cols_, [&](Index i, Index k) { return (*this)(i, k).tempered(weight); }};
+    Predictions result = *this;
+    for (Prediction& entry : result.entries_) entry = entry.tempered(weight);
+    return result;
   }
 
  private:

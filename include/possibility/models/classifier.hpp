@@ -177,9 +177,9 @@ class Classifier {
   /// Each class's 95th percentile of novelty over that of all the rows, and at least 1.
   static Eigen::RowVectorXf class_scales(const std::vector<std::vector<float>>& members) {
     const auto percentile = [](const std::vector<float>& values) {
-      return values.empty()
-                 ? 0
-                 : detail::onset_of(Eigen::VectorXf::Map(values.data(), std::ssize(values)), 0.95);
+      return values.empty() ? 0
+                            : detail::finite_quantile(
+                                  Eigen::VectorXf::Map(values.data(), std::ssize(values)), 0.95);
     };
     std::vector<float> all;
     for (const std::vector<float>& one : members) all.insert(all.end(), one.begin(), one.end());

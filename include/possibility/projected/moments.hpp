@@ -3,43 +3,10 @@
 // One streaming pass over the training rows' features: all that projected evidence needs of them.
 
 #include <possibility/metrics/calibration.hpp>
+#include <possibility/projected/feature_space.hpp>
 #include <possibility/simd/product.hpp>
 
 namespace possibility {
-
-/// The space in which rows of features h are compared.
-enum class FeatureSpace {
-  plain,  ///< h itself
-  /// h / |h|, and then log |h|. A deep layer's length follows contrast more than content, and would
-  /// otherwise let faint inputs pass as close to every class.
-  polar,
-};
-
-namespace detail {
-
-inline Index embedded_size(Index features, FeatureSpace space) {
-  return features + (space == FeatureSpace::polar ? 1 : 0);
-}
-
-/// Writes row `row` of `features` to `point`, as `space` sees it.
-template <class Features>
-void embed(const char* where, const Features& features, Index row, FeatureSpace space,
-           Eigen::Map<Eigen::RowVectorXd> point) {
-  auto h = point.head(features.cols());
-  h = features.row(row).template cast<double>();
-  double length = h.norm();
-  if (!is_finite(length)) {
-    if (!h.allFinite())
-      bad_value(where, "row ", row, " has a feature that is not finite; expected finite values");
-    length = std::min(h.blueNorm(), std::numeric_limits<double>::max());
-  }
-  if (space == FeatureSpace::plain) return;
-  length = std::max(length, 1e-30);
-  h *= 1 / length;
-  point[h.size()] = std::log(length);
-}
-
-}  // namespace detail
 
 /// Each class's count and mean, and the scatter around those means. Memory is the square of the
 /// number of features, whatever the number of rows. A regression has one class.
@@ -72,7 +39,7 @@ class FeatureMoments {
     const Index size = origin_.size();
     RowMatrix<double> points;
     for (Index first = 0; first < h.rows(); first += points.rows()) {
-      points.resize(std::min<Index>(256, h.rows() - first), size);
+      points.resize(std::min(slice_rows, h.rows() - first), size);
       for (Index i = 0; i < points.rows(); ++i)
         detail::embed(name, h, first + i, space_, {&points(i, 0), size});
       if (rows() == 0) origin_ = points.row(0);
@@ -118,11 +85,12 @@ class FeatureMoments {
 
  private:
   static constexpr const char* name = "FeatureMoments";
+  static constexpr Index slice_rows = 256;  ///< bounds the memory for a batch's copy in double
 
   /// Adds a^T b to the lower triangle of `sum`, and to some entries above it.
   static void add_lower_product(MatrixView<const double> a, MatrixView<const double> b,
                                 MatrixView<double> sum) {
-    constexpr Index band = 96;
+    constexpr Index band = 96;  // Rows of `sum` in one product, which stops at their diagonal.
     const Index threads = simd::available_threads();
     for (Index first = 0; first < sum.rows(); first += band) {
       const Index count = std::min(band, sum.rows() - first), end = first + count;

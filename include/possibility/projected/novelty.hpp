@@ -1,11 +1,15 @@
 #pragma once
 
+#include <possibility/detail/reused.hpp>
 #include <possibility/multivariate_normal.hpp>
-#include <possibility/projected/moments.hpp>
+#include <possibility/projected/feature_space.hpp>
+#include <possibility/simd/product.hpp>
 
-#include <Eigen/Cholesky>
+#include <vector>
 
 namespace possibility {
+
+class FeatureMoments;
 
 /// How far features lie from those of the training rows. Each class k has a normal possibility
 /// function f_k, with a shared precision, and a row may be of any class, so
@@ -31,8 +35,8 @@ class Novelty {
   };
 
   /// `ridge` times the mean variance is added to every variance, so that dead and collinear
-  /// features count heavily when they stray, but not infinitely.
-  Novelty(const FeatureMoments& moments, double ridge) : Novelty(factorise(moments, ridge)) {}
+  /// features count heavily when they stray, but not infinitely. Defined in whitening.hpp.
+  inline Novelty(const FeatureMoments& moments, double ridge);
 
   explicit Novelty(Parts parts) : parts_(std::move(parts)) {
     const Index size = parts_.centre.size();
@@ -41,7 +45,8 @@ class Novelty {
     detail::check_shape(name, "whitening", parts_.whitening, size, size);
     detail::check_shape(name, "means", parts_.means, parts_.means.rows(), size);
     detail::check_positive(name, "unit", parts_.unit);
-    half_squares_ = parts_.means.rowwise().squaredNorm().transpose() / -2;
+    for (Index k = 0; k < parts_.means.rows(); ++k)
+      half_squares_.push_back(parts_.means.row(k).squaredNorm() / -2);
     for (Index first = 0; first < size; first += panel) {
       const Index cols = std::min(panel, size - first);
       panels_.emplace_back(parts_.whitening.block(0, first, first + cols, cols));
@@ -54,12 +59,13 @@ class Novelty {
   }
 
   /// f_k, on the points of the feature space. Classes without training rows are not counted.
-  [[nodiscard]] MultivariateNormal<double> possibility_function(Index k) const {
+  template <Real T = double>
+  [[nodiscard]] MultivariateNormal<T> possibility_function(Index k) const {
     detail::check_index(name, "the class", k, parts_.means.rows());
-    const Eigen::MatrixXd root = parts_.whitening.cast<double>() / parts_.unit;
-    const Eigen::VectorXd offset = root.transpose().triangularView<Eigen::Lower>().solve(
-        parts_.means.row(k).transpose().cast<double>());
-    return {parts_.centre.transpose() + offset, detail::gram(root)};
+    const Eigen::MatrixX<T> root = parts_.whitening.cast<T>() / T(parts_.unit);
+    const Vector<T> offset = root.transpose().template triangularView<Eigen::Lower>().solve(
+        parts_.means.row(k).transpose().cast<T>());
+    return {parts_.centre.transpose().cast<T>() + offset, detail::gram(root)};
   }
 
   /// For any Eigen matrix with a sample in each row. A feature that is not finite is refused.
@@ -80,11 +86,13 @@ class Novelty {
     detail::check_size(name, "the output", novelty.size(), h.rows());
     const Index size = parts_.centre.size();
     Eigen::Map<Eigen::RowVectorXd> point(workspace.point.reshape(size).data(), size);
-    for (Index first = 0; first < h.rows(); first += slice) {
-      auto& centred = workspace.centred.reshape(std::min(slice, h.rows() - first), size);
+    for (Index first = 0; first < h.rows(); first += slice_rows) {
+      auto& centred = workspace.centred.reshape(std::min(slice_rows, h.rows() - first), size);
       for (Index i = 0; i < centred.rows(); ++i) {
         detail::embed(name, h, first + i, parts_.space, point);
-        point = ((point - parts_.centre) * (1 / parts_.unit)).cwiseMax(-far).cwiseMin(far);
+        point = ((point - parts_.centre) * (1 / parts_.unit))
+                    .cwiseMax(-largest_offset)
+                    .cwiseMin(largest_offset);
         centred.row(i) = point.cast<float>();
       }
       measure(workspace, novelty, first);
@@ -93,33 +101,12 @@ class Novelty {
 
  private:
   static constexpr const char* name = "Novelty";
-  static constexpr Index panel = simd::product_kernel::panel_width<float>, slice = 64;
-  static constexpr double far = 1e12;  ///< in units; no product of such values overflows
+  static constexpr Index panel = simd::product_kernel::panel_width<float>;
+  static constexpr Index slice_rows = 64;  ///< few enough for their buffers to stay in cache
+  /// In multiples of `unit`. Offsets are clamped to it, so that no product overflows a float.
+  static constexpr double largest_offset = 1e12;
 
-  static Parts factorise(const FeatureMoments& moments, double ridge) {
-    detail::check_between(name, "ridge", ridge, 1e-12, 1e12);
-    Eigen::MatrixXd covariance = moments.covariance();
-    const RowMatrix<double> means = moments.means();
-    const Eigen::RowVectorXd centre = means.colwise().mean();
-    const RowMatrix<double> offsets = means.rowwise() - centre;
-    // With one row in each class, or rows all alike, the scatter is only rounding.
-    const double between = offsets.array().square().mean();
-    const double within = std::max(covariance.diagonal().mean(), 1e-6 * between);
-    const double variance = within > 1e-200 ? within : 1;
-    covariance /= variance;
-    covariance.diagonal().array() += ridge;
-    const Eigen::LLT<Eigen::Ref<Eigen::MatrixXd>> cholesky(covariance);
-    if (cholesky.info() != Eigen::Success)
-      detail::bad_value(name, "the ridge ", ridge, " is lost in rounding; expected a larger one");
-    RowMatrix<double> whitening = Eigen::MatrixXd::Identity(centre.size(), centre.size());
-    cholesky.matrixU().solveInPlace(whitening);
-    RowMatrix<double> whitened(offsets.rows(), offsets.cols());
-    simd::product<double>(offsets, whitening, whitened);
-    const double unit = std::sqrt(variance);
-    return {moments.space(), centre, unit, whitening.cast<float>(),
-            (whitened / unit).cast<float>()};
-  }
-
+  /// Writes the novelties of the rows in `workspace.centred`, from the index `first`.
   void measure(Workspace& workspace, VectorView<float> novelty, Index first) const {
     const MatrixView<const float> x = workspace.centred, means = parts_.means;
     const Index rows = x.rows(), threads = simd::available_threads();
@@ -143,7 +130,7 @@ class Novelty {
   }
 
   Parts parts_;
-  Eigen::RowVectorXf half_squares_;
+  std::vector<float> half_squares_;       ///< -|m|^2 / 2 for each mean m
   std::vector<RowMatrix<float>> panels_;  ///< the whitening's columns, down to its diagonal
 };
 
