@@ -33,7 +33,7 @@ int main() {
   moments.add(training_features, labels);  // As often as there are batches.
   const auto projected = ps::ProjectedClasses::fit(moments, held_out_features);
   const Eigen::VectorXf novelty = projected.novelty(features);
-  const ps::Dirichlet<float> head(scores.alpha.row(1));
+  const auto head = ps::Dirichlet<float>::from_density(scores.alpha.row(1));
   const ps::Dirichlet<float> tempered = projected.temper(head, novelty[1]);
 
   const double threshold = ps::abstention_threshold(projected.novelty(held_out_features), 0.01);

@@ -1,6 +1,6 @@
 // Loads the model that classifier.cpp saved, and scores requests on several threads.
 
-#include <possibility/models/file.hpp>
+#include <possibility/models/serving/load_classifier.hpp>
 
 #include <atomic>
 #include <iostream>

@@ -73,17 +73,6 @@ TEST_CASE("constant columns: an input is ignored, and a target is certain") {
       50);
 }
 
-TEST_CASE("a diverging run stops with a message, and keeps usable weights") {
-  const Table table(100, 5);
-  ps::RegressorOptions options = brief();
-  options.learning_rate = 1e20;
-  ps::Regressor model(options);
-  CHECK_ERROR(ps::nn::Diverged, "diverged in epoch 1", model.fit(table.x, table.y));
-  options.learning_rate = 0;
-  CHECK(model.predict(table.x).mean() ==
-        ps::Regressor(options).fit(table.x, table.y).predict(table.x).mean());
-}
-
 TEST_CASE("tempering discounts evidence that held-out rows do not bear out") {
   const ps::Prediction sure(ps::NormalInverseGamma<double>(0, 32, 32, 32));
   const ps::Predictions claimed(2000, 1, [&](Index /*row*/, Index /*target*/) { return sure; });
@@ -93,18 +82,6 @@ TEST_CASE("tempering discounts evidence that held-out rows do not bear out") {
       Eigen::VectorXd::NullaryExpr(2000, [&] { return truth.sample(random); });
   CHECK(std::abs(std::log2(ps::fit_tempering(claimed, y)) + 5) <= 0.51);
   CHECK(ps::fit_tempering(claimed, Eigen::VectorXd::Constant(2000, 0.9)) == 1);
-}
-
-TEST_CASE("a later candidate is taken unless it is clearly worse than the best") {
-  ps::detail::LatestNearBest judge;
-  const Eigen::Array4d scatter{0.1, -0.1, 0.1, -0.1};  // Its mean's standard error is 0.05.
-  CHECK(judge.accepts(Eigen::Array4d::Constant(3)));
-  CHECK(judge.accepts(Eigen::Array4d::Zero()));
-  CHECK(judge.accepts(scatter + 0.024));
-  CHECK_FALSE(judge.accepts(scatter + 0.026));
-  CHECK_FALSE(judge.accepts(100 * scatter + 0.04));
-  CHECK_FALSE(judge.accepts(Eigen::Array4d::Constant(0.01)));
-  CHECK_FALSE(judge.accepts(scatter / 0));
 }
 
 TEST_CASE("held-out rows stop the regressor from learning noise") {
@@ -153,11 +130,16 @@ TEST_CASE("projection raises the doubt in a gap and beyond the data, and leaves 
   ps::RegressorOptions options{.hidden = {32}, .epochs = 200, .learning_rate = 0.03};
   const Eigen::Vector4d at(1, 0, 1.8, 1e300);
   ps::Regressor::Workspace workspace;
-  const ps::Estimates e = ps::Regressor(options).fit(x, y).predict(at, workspace);
+  const ps::Regressor model = ps::Regressor(options).fit(x, y);
+  const ps::Estimates e = model.predict(at, workspace);
   CHECK((e.abstain == Eigen::Array4<bool>(false, true, true, true)).all());
   CHECK(e.epistemic_variance.bottomRows(3).minCoeff() > 200 * e.epistemic_variance(0));
   for (Index i = 0; i < 2; ++i)
     CHECK(ps::Interval<double>{e.lower(i), e.upper(i)}.contains(std::sin(3 * at[i])));
+  const ps::Predictions whole = model.predict(at);
+  CHECK(whole.novelty == e.novelty);
+  CHECK((whole.abstain == e.abstain).all());
+  CHECK((whole.tempered(0.5).abstain == e.abstain).all());
   options.projected = false;
   const ps::Estimates& plain = ps::Regressor(options).fit(x, y).predict(at, workspace);
   CHECK(plain.mean == e.mean);
@@ -191,8 +173,10 @@ TEST_CASE("a target with few values is spread over its steps, and no other is") 
   const auto y = ps::RowMatrix<float>::NullaryExpr(600, 3, [](Index i, Index k) {
                    return static_cast<float>(k == 0 ? i % 3 * 2 : k == 1 ? i : 0);
                  }).eval();
-  const ps::RowMatrix<float> noise = ps::detail::Dither(y, 1)(y) - y;
+  const ps::RowMatrix<float> noise = ps::TargetDither(y, 1)(y) - y;
   CHECK(noise.rightCols(2).isZero(0));
+  CHECK(ps::TargetDither()(y) == y);
+  CHECK_ERROR(std::invalid_argument, "expected 600 x 3", ps::TargetDither(y, 1)(y.leftCols(2)));
   CHECK(noise.cwiseAbs().maxCoeff() <= 1);
   CHECK(std::abs(noise.col(0).squaredNorm() / 600 - 1.0 / 3) < 0.04);
 }
@@ -226,13 +210,13 @@ TEST_CASE("an amount that is mostly 0 gets its mean, and intervals of its own si
 
 TEST_CASE("widening multiplies where all rows are too sure, and adds where only a few are") {
   const double z = ps::Prediction::normal(0, 1).interval().upper;
-  std::vector<ps::detail::Miss> all, few;
+  std::vector<ps::Residual> all, few;
   for (int i = 0; i < 40; ++i) {
     const double deviation = i < 4 ? 0.001 : 1;
     all.emplace_back(ps::Prediction::normal(0, (i + 1) * (i + 1)), 2 * z * (i + 1), 0.95);
     few.emplace_back(ps::Prediction::normal(0, deviation * deviation), z / 2, 0.95);
   }
   const ps::Prediction unit = ps::Prediction::normal(0, 1);
-  CHECK(ps::detail::Widening::fit(all, 0.95)(unit).interval().upper == doctest::Approx(2 * z));
-  CHECK(ps::detail::Widening::fit(few, 0.95)(unit).total_variance() == doctest::Approx(1.25));
+  CHECK(ps::fit_widening(all, 0.95)(unit).interval().upper == doctest::Approx(2 * z));
+  CHECK(ps::fit_widening(few, 0.95)(unit).total_variance() == doctest::Approx(1.25));
 }

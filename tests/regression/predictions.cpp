@@ -149,3 +149,19 @@ TEST_CASE("regression metrics") {
   CHECK_ERROR(std::invalid_argument, "rmse: targets is 2 x 1", ps::rmse(p, y.col(0)));
   CHECK_ERROR(std::domain_error, "crps: targets[0, 0]", ps::crps(p, misses / 0));
 }
+
+TEST_CASE("temper_mean raises only the mean's conditional function to the power") {
+  const ps::NormalInverseGamma<double> f(1, 4, 3, 6), g = ps::temper_mean(f, 0.3);
+  for (const double s : {0.5, 7.0}) {
+    const double of_variance = f.variance_marginal().log(s);
+    CHECK(g.log(-2, s) == doctest::Approx(of_variance + 0.3 * (f.log(-2, s) - of_variance)));
+  }
+  CHECK(ps::temper_mean(f, 0).mean_marginal().is_ignorant());
+  CHECK_ERROR(std::domain_error, "weight is -1", ps::temper_mean(f, -1));
+}
+
+TEST_CASE("a head's own predictions never abstain") {
+  const ps::Predictions p = ps::gaussian_predictions(Eigen::MatrixXd::Ones(3, 4));
+  CHECK(p.novelty == Eigen::Vector3f::Zero());
+  CHECK((!p.abstain).count() == 3);
+}

@@ -1,85 +1,77 @@
 #pragma once
 
-// Choosing weights on held-out rows when there are only a few dozen of them.
+// The second stage of fitting: choosing among a run's candidates on held-out rows, of which there
+// may be only a few dozen.
 
-#include <possibility/nn/trainer.hpp>
+#include <possibility/nn/network.hpp>
 
-namespace possibility::detail {
+#include <functional>
+#include <optional>
 
-/// The mean of the parameters added since the last `take`. The weights of single steps are noisy,
-/// and their mean predicts better than any of them.
-class WeightAverage {
- public:
-  void add(const nn::Weights<float>& weights) {
-    if (++count_ == 1) {
-      mean_ = weights;
-    } else {
-      mean_.parameters +=
-          (weights.parameters - mean_.parameters) * (1 / static_cast<float>(count_));
-    }
-  }
+namespace possibility {
 
-  const nn::Weights<float>& take() {
-    count_ = 0;
-    return mean_;
-  }
-
- private:
-  nn::Weights<float> mean_;
-  Index count_ = 0;
-};
-
-/// Of the values' mean.
+/// The standard error of the values' mean, sqrt(variance / n), with the variance divided by n.
 inline double standard_error(const Eigen::ArrayXd& values) {
   const double variance = (values - values.mean()).square().mean();
   return std::sqrt(variance / static_cast<double>(values.size()));
 }
 
-/// Judges a run's candidates in order, by their losses on the same rows. The lowest mean alone
-/// would often be an early candidate's luck, so a later one is also accepted if it is within half
-/// a standard error of that, and within 0.03: an overfitted one's losses scatter widely.
-class LatestNearBest {
+namespace detail {
+using possibility::standard_error;
+}
+
+/// Keeps the latest candidate whose mean loss is close to the lowest so far. The lowest alone would
+/// often be an early candidate's luck. `classifier_selector` and `regressor_selector` make one.
+class NetworkSelector {
  public:
-  bool accepts(const Eigen::ArrayXd& losses) {
+  /// A candidate's loss on each held-out row, always for the same rows.
+  using RowLosses = std::function<Eigen::ArrayXd(const nn::Network<float>&)>;
+
+  /// Close means within this many standard errors of the difference,
+  static constexpr double max_standard_errors = 0.5;
+  /// and within this many nats. An overfitted candidate's losses scatter so widely that it would
+  /// pass the first test alone.
+  static constexpr double max_excess = 0.03;
+
+  explicit NetworkSelector(RowLosses row_losses) : row_losses_(std::move(row_losses)) {}
+
+  /// Returns whether the candidate is now `best()`. One with a loss that is not finite never is.
+  bool offer(const nn::Network<float>& candidate) {
+    const Eigen::ArrayXd losses = row_losses_(candidate);
+    detail::check_at_least(name, "the number of losses", losses.size(), 1);
     if (!losses.allFinite()) return false;
-    if (best_.size() == 0 || losses.mean() < best_.mean()) best_ = losses;
-    const Eigen::ArrayXd excess = losses - best_;
-    return excess.mean() <= std::min(standard_error(excess) / 2, 0.03);
+    if (best_) detail::check_size(name, "the list of losses", losses.size(), lowest_.size());
+    if (!best_ || losses.mean() < lowest_.mean()) lowest_ = losses;
+    const Eigen::ArrayXd excess = losses - lowest_;
+    if (excess.mean() > std::min(max_standard_errors * standard_error(excess), max_excess))
+      return false;
+    best_ = candidate;
+    return true;
+  }
+
+  /// Throws `std::logic_error` if no candidate has been accepted.
+  [[nodiscard]] const nn::Network<float>& best() const {
+    if (!best_) {
+      throw std::logic_error(detail::concatenate(
+          name, ": nothing is selected; expected a candidate with finite losses"));
+    }
+    return *best_;
   }
 
  private:
-  Eigen::ArrayXd best_;
+  static constexpr const char* name = "NetworkSelector";
+
+  RowLosses row_losses_;
+  Eigen::ArrayXd lowest_;  ///< the losses with the lowest mean
+  std::optional<nn::Network<float>> best_;
 };
 
-/// Holds out `fraction` of the rows, and more to meet each need that is at most a third of them. A
-/// positive fraction holds out at least one.
-inline nn::Split hold_out(Index rows, double fraction, std::initializer_list<Index> needs,
-                          std::uint64_t seed) {
-  double least = 1;
-  for (const Index need : needs) {
-    if (3 * need <= rows) least = std::max(least, static_cast<double>(need));
-  }
-  return nn::split(rows, fraction > 0 ? std::max(fraction, least / static_cast<double>(rows)) : 0,
-                   seed);
+namespace detail {
+
+/// The losses of a candidate whose outputs are not finite.
+inline Eigen::ArrayXd infinite_losses(Index rows) {
+  return Eigen::ArrayXd::Constant(rows, infinity<double>());
 }
 
-/// How many rows a conformal quantile needs to be finite.
-inline Index rows_for_coverage(double coverage) {
-  return static_cast<Index>(std::min(1e15, std::ceil(coverage / (1 - coverage) - 1e-9)));
-}
-
-/// A callback for `Trainer::fit` that shows `consider` the network as it starts, and then with its
-/// mean weights over each hundredth of the run.
-inline std::function<void(const nn::Progress&)> offer_averages(
-    const nn::Network<float>& network, std::function<void(const nn::Network<float>&)> consider) {
-  consider(network);
-  return [&network, consider = std::move(consider), candidate = network,
-          average = WeightAverage()](const nn::Progress& progress) mutable {
-    average.add(network.weights());
-    if ((progress.steps - progress.step) % simd::divide_up(progress.steps, 100) != 0) return;
-    candidate.set_weights(average.take());
-    consider(candidate);
-  };
-}
-
-}  // namespace possibility::detail
+}  // namespace detail
+}  // namespace possibility

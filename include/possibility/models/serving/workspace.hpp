@@ -5,15 +5,16 @@
 #include <stdexcept>
 #include <string>
 
-namespace possibility::detail {
+namespace possibility {
 
-/// A model's results and buffers, for one thread. It serves any model of its kind, and keeps the
-/// last one's fit alive.
+/// A model's results and buffers, for one thread: `Classifier::Workspace` or
+/// `Regressor::Workspace`. It serves any model of its kind, and keeps the last one's fit alive.
 template <class Fitted, class Results>
-class Workspace {
+class ModelWorkspace {
  public:
   Results results;
 
+  /// The buffers are made anew only when `fitted` is not the fit of the last call.
   typename Fitted::Buffers& buffers_for(const std::shared_ptr<const Fitted>& fitted) {
     if (fitted != fitted_ || !buffers_) {
       buffers_.reset();
@@ -28,6 +29,8 @@ class Workspace {
   std::optional<typename Fitted::Buffers> buffers_;
 };
 
+namespace detail {
+
 template <class Fitted>
 const Fitted& require_fitted(const char* where, const std::shared_ptr<const Fitted>& fitted) {
   if (!fitted)
@@ -35,4 +38,5 @@ const Fitted& require_fitted(const char* where, const std::shared_ptr<const Fitt
   return *fitted;
 }
 
-}  // namespace possibility::detail
+}  // namespace detail
+}  // namespace possibility
