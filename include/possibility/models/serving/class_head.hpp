@@ -7,6 +7,7 @@
 #include <possibility/simd/math.hpp>
 
 #include <algorithm>
+#include <array>
 #include <span>
 
 namespace possibility {
@@ -23,17 +24,28 @@ void transform_packs(std::span<const float> in, float* out, const Function& func
     simd::store(out + i, function(simd::load(in.data() + i, left)), left);
 }
 
-/// Each value becomes factor * value + offset.
+/// Each value becomes factor * value + offset. The tail is scalar, since a row is read again at
+/// once, and reading what a partial pack has just stored stalls the processor.
 inline void scale_and_shift(std::span<float> values, float factor, float offset) {
-  transform_packs(values, values.data(), [=](simd::Pack<float> x) { return x * factor + offset; });
+  constexpr std::size_t lanes = simd::lanes<float>;
+  std::size_t k = 0;
+  for (; k + lanes <= values.size(); k += lanes)
+    simd::store(&values[k], simd::load(&values[k]) * factor + offset);
+  for (; k < values.size(); ++k) values[k] = values[k] * factor + offset;
 }
 
 /// Sums in a fixed order. Eigen's depends on the address, and so on a row's place in its batch.
 inline float total_of(std::span<const float> values) {
+  constexpr std::size_t lanes = simd::lanes<float>;
   float total = 0;
   std::size_t k = 0;
-  for (; k + 4 <= values.size(); k += 4)
-    total += (values[k] + values[k + 1]) + (values[k + 2] + values[k + 3]);
+  if (values.size() >= lanes) {
+    simd::Pack<float> sums(0.0F);
+    for (; k + lanes <= values.size(); k += lanes) sums += simd::load(&values[k]);
+    std::array<float, lanes> parts;
+    simd::store(parts.data(), sums);
+    for (const float part : parts) total += part;
+  }
   for (; k < values.size(); ++k) total += values[k];
   return total;
 }
@@ -71,12 +83,13 @@ inline int predicted_class(ClassificationLoss loss, std::span<const float> logit
   int predicted = 0;
   float largest = -infinity<float>();
   for (int k = 0; k < std::ssize(logits); ++k) {
+    if (logits[k] <= largest) continue;
     if (!(logits[k] < infinity<float>())) {
       bad_value("Classifier", "row ", row, ": the logit of class ", k, " is ", logits[k],
                 "; expected a finite value or -inf");
     }
-    predicted = logits[k] > largest ? k : predicted;
-    largest = std::max(largest, logits[k]);
+    predicted = k;
+    largest = logits[k];
   }
   if (loss == ClassificationLoss::cross_entropy && !is_finite(largest))
     bad_value("Classifier", "row ", row, ": every logit is -inf; expected a finite one");

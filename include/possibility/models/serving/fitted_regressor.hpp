@@ -63,10 +63,7 @@ struct FittedRegressor {
     detail::check_size(where, "a row of outputs", outputs.cols(), network.output().size());
     detail::check_index(where, "the row", row, outputs.rows());
     detail::check_index(where, "the target", target, targets.mean.size());
-    const auto read = [&](auto kind) {
-      return detail::read_output(where, kind, outputs, row, target);
-    };
-    return detail::with_head(loss, read).tempered(tempering);
+    return unchecked_head(outputs, row, target);
   }
 
   /// Buffers for one thread, for one fitted regressor, which must outlive them.
@@ -90,14 +87,23 @@ struct FittedRegressor {
       if (projected) projected->novelty(row_features, novelty, buffers.distances);
       for (Index i = 0; i < outputs.rows(); ++i) {
         for (Index k = 0; k < targets.mean.size(); ++k) {
-          Prediction p = head(outputs, i, k);
-          if (projected) p = projected->temper(p, novelty[i]);
+          const Prediction own = unchecked_head(outputs, i, k);
+          const Prediction p = projected ? projected->temper(own, novelty[i]) : own;
           visit(first + i, k, widening[k](p).rescaled(targets.unit(k), targets.mean[k]),
                 novelty[i]);
         }
       }
     };
     buffers.reader.for_each_slice(rows, answer);
+  }
+
+ private:
+  template <class Outputs>
+  [[nodiscard]] Prediction unchecked_head(const Outputs& outputs, Index row, Index target) const {
+    const auto read = [&](auto kind) {
+      return detail::read_output("Regressor", kind, outputs, row, target);
+    };
+    return detail::with_head(loss, read).tempered(tempering);
   }
 };
 
