@@ -186,11 +186,13 @@ TEST_CASE_FIXTURE(testing::Scratch, "a description is checked before anything is
   const nlohmann::json relu{{"kind", "relu"}};
   CHECK_NOTHROW(refusal("/version", 1));
   CHECK_ERROR(Error, "version is 2; this release reads up to 1", refusal("/version", 2));
-  CHECK_ERROR(Error, "\"gelu\" is unknown", refusal("/network/layers/1/kind", "gelu"));
+  CHECK_ERROR(Error, "\"sieve\" is unknown", refusal("/network/layers/1/kind", "sieve"));
   CHECK_ERROR(Error, "has the shape [8,2]", refusal("/network/layers/0/outputs", 16'000'000));
   CHECK_ERROR(Error, "expected at most 2^31",
               refusal("/network/input", {1 << 24, 1 << 24, 1 << 24}));
-  CHECK_ERROR(Error, "padding is wider", refusal("/network/layers/0/padding", 2040));
+  CHECK_ERROR(Error, "padding is wider",
+              refusal("/network/layers/0",
+                      {{"kind", "conv"}, {"outputs", 8}, {"window", 1}, {"padding", 2040}}));
   CHECK_ERROR(
       Error, "outputs pass the limit",
       refusal("/network", {{"input", {1024, 1024, 1}}, {"layers", nlohmann::json(65, relu)}}));
