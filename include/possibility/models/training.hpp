@@ -2,7 +2,7 @@
 
 // What the first stage of fitting, training, has in common for classifiers and regressors.
 
-#include <possibility/models/weight_average.hpp>
+#include <possibility/nn/trainer.hpp>
 
 namespace possibility {
 
@@ -57,15 +57,17 @@ nn::TrainOptions adamw_run(const Options& options, Index rows, const TrainingBud
 /// Either callback may be empty.
 template <class Inputs, class Targets, class Loss>
 void run_trainer(nn::Network<float>& network, const Eigen::DenseBase<Inputs>& inputs,
-                 const Eigen::DenseBase<Targets>& targets, const Loss& loss,
-                 const nn::TrainOptions& run, const OnCandidate& on_candidate,
+                 const Eigen::DenseBase<Targets>& targets, const Loss& loss, nn::TrainOptions run,
+                 const OnCandidate& on_candidate,
                  const std::function<void(const nn::Progress&)>& on_step) {
-  const auto offer = on_candidate ? offer_averages(network, std::cref(on_candidate)) : nullptr;
-  const auto after_step = [&](const nn::Progress& progress) {
-    if (offer) offer(progress);
-    if (on_step) on_step(progress);
-  };
-  nn::Trainer<float>(network, run).fit(inputs, targets, loss, {.on_step = after_step});
+  // Enough to find where overfitting starts, and few enough that scoring them costs little.
+  constexpr Index candidates = 100;
+  if (on_candidate) {
+    on_candidate(network);
+    run.averaging = nn::Averaging{.windows = candidates};
+  }
+  nn::Trainer<float>(network, run)
+      .fit(inputs, targets, loss, {.on_step = on_step, .on_average = std::cref(on_candidate)});
 }
 
 }  // namespace detail
