@@ -20,4 +20,5 @@ add_compile_options(-Wall -Wextra -Wpedantic -Wshadow
 
 # The library with every component.
 add_library(possibility_all INTERFACE)
-target_link_libraries(possibility_all INTERFACE possibility::io $<TARGET_NAME_IF_EXISTS:possibility::special>)
+target_link_libraries(possibility_all INTERFACE possibility::io
+  $<TARGET_NAME_IF_EXISTS:possibility::special> $<TARGET_NAME_IF_EXISTS:possibility::table>)

@@ -2,6 +2,7 @@
 #   possibility::possibility  Eigen, xsimd and, where it is found, OpenMP
 #   possibility::io           adds zlib and nlohmann-json, for the headers in io/
 #   possibility::special      adds Boost.Math's headers, for cuts, quantiles and searches
+#   possibility::table        adds both of those, utf8proc and Howard Hinnant's date, for table/
 # A component exists when its dependencies are found, or the parent project has defined them. Sets
 # possibility_NOT_FOUND_MESSAGE when the core's are missing.
 macro(possibility_find target)
@@ -51,6 +52,20 @@ function(possibility_define_targets include_dir)
   possibility_define_component(io ZLIB::ZLIB nlohmann_json::nlohmann_json)
   possibility_find(Boost::headers Boost 1.74 CONFIG)
   possibility_define_component(special Boost::headers)
+  possibility_find(date::date date CONFIG)
+  possibility_find_utf8proc()
+  possibility_define_component(table possibility::io possibility::special date::date possibility_utf8proc)
+endfunction()
+
+# Debian's utf8proc has no CMake package.
+function(possibility_find_utf8proc)
+  find_path(utf8proc_INCLUDE_DIR utf8proc.h)
+  find_library(utf8proc_LIBRARY utf8proc)
+  if(utf8proc_INCLUDE_DIR AND utf8proc_LIBRARY)
+    add_library(possibility_utf8proc UNKNOWN IMPORTED GLOBAL)
+    set_target_properties(possibility_utf8proc PROPERTIES IMPORTED_LOCATION "${utf8proc_LIBRARY}"
+      INTERFACE_INCLUDE_DIRECTORIES "${utf8proc_INCLUDE_DIR}")
+  endif()
 endfunction()
 
 function(possibility_define_component name)

@@ -46,12 +46,12 @@ foreach(name loss nn models)
 endforeach()
 
 if(POSSIBILITY_BUILD_PROGRAM)
-  find_package(CURL REQUIRED)
-  find_package(LibArchive REQUIRED)
-  find_package(OpenSSL REQUIRED COMPONENTS Crypto)
   find_package(Python3 REQUIRED COMPONENTS Interpreter)
-  possibility_test(cli cli possibility::special CURL::libcurl LibArchive::LibArchive OpenSSL::Crypto)
-  possibility_test(table table possibility_table)
+  possibility_test(cli cli possibility::special possibility_download)
+  # The tables' tests borrow the program's compiled networks and reader, and compare with the program.
+  possibility_test(table table possibility::table possibility_csv unit_classifier unit_regressor
+    unit_estimators unit_csv $<TARGET_NAME_IF_EXISTS:possibility::compiled>)
+  set_tests_properties(table PROPERTIES ENVIRONMENT "POSSIBILITY=$<TARGET_FILE:program>")
   foreach(name cli table)
     target_compile_options(test_${name} PRIVATE -O0)  # They run for less time than -O2 takes.
   endforeach()
@@ -59,6 +59,13 @@ if(POSSIBILITY_BUILD_PROGRAM)
     add_subdirectory(fuzz)
   endif()
   add_dependencies(tests program)
+  if(NOT CMAKE_BUILD_TYPE STREQUAL "Debug")
+    get_property(archives GLOBAL PROPERTY possibility_cold_units)
+    list(TRANSFORM archives REPLACE ".+" "$<TARGET_FILE:unit_\\0>")
+    add_test(NAME cold_units COMMAND "${CMAKE_NM}" --demangle --defined-only ${archives})
+    set_tests_properties(cold_units PROPERTIES PASS_REGULAR_EXPRESSION "experiments::add_demo"
+      FAIL_REGULAR_EXPRESSION "xsimd::batch<|gebp_kernel")
+  endif()
   add_test(NAME program
     COMMAND Python3::Interpreter -B -m unittest discover -s "${CMAKE_CURRENT_SOURCE_DIR}/cli")
   set_tests_properties(program PROPERTIES

@@ -12,6 +12,7 @@ namespace cli {
 
 using report::fixed;
 
+/// In the largest unit of which there are at least two.
 inline std::string duration_text(double seconds) {
   if (seconds < 120) return fixed(seconds, 0) + " s";
   return seconds < 7200 ? fixed(seconds / 60, 0) + " min" : fixed(seconds / 3600, 1) + " h";
@@ -21,9 +22,15 @@ inline std::string duration_text(double seconds) {
 /// overwrite each other.
 class ProgressMeter {
  public:
+  /// Whether `update` would show anything now.
+  [[nodiscard]] bool is_due() const {
+    constexpr double seconds_between_updates = 0.2;
+    return terminal_ && seconds() - shown_ >= seconds_between_updates;
+  }
+
   /// `done` is the finished fraction of the whole job.
   void update(const std::string& text, double done) {
-    if (!terminal_ || seconds() - shown_ < 0.2) return;
+    if (!is_due()) return;
     shown_ = seconds();
     std::cerr << "\r\033[K" << text << left(done) << std::flush;
   }

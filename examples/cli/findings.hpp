@@ -3,8 +3,8 @@
 #include <possibility/io/file.hpp>
 
 #include "../report/page.hpp"
-#include "commands.hpp"
 #include "console.hpp"
+#include "flags.hpp"
 
 #include <nlohmann/json.hpp>
 
@@ -15,10 +15,10 @@ struct Destination {
   std::string out;
   bool json = false;
 
-  void add_flags(CLI::App& command) {
-    const std::string& name = command.get_name();
-    command.add_option("--out", out, "Folder to write " + name + ".json and " + name + ".html to");
-    command.add_flag("--json", json, "Print JSON");
+  void add_flags(Command command) {
+    const std::string& name = command.name();
+    command.option("--out", out, "Folder to write " + name + ".json and " + name + ".html to");
+    command.flag("--json", json, "Print JSON");
   }
 };
 

@@ -1,11 +1,14 @@
 // `possibility predict`: a stored model's answers for a table, a block of rows at a time.
 
-#include "table/answers.hpp"
-#include "table/flags.hpp"
-#include "table/matching.hpp"
-#include "table/streams.hpp"
+#include <possibility/table/predictor.hpp>
 
-namespace cli::table::predict {
+#include "commands.hpp"
+#include "expected_table.hpp"
+#include "input.hpp"
+#include "networks.hpp"
+#include "results.hpp"
+
+namespace cli::predict_command {
 
 struct Options {
   std::string model;
@@ -13,20 +16,6 @@ struct Options {
   ResultOptions results;
   ReadOptions reading;
 };
-
-Schema load_schema(const std::string& path, const possibility::StoredModel& stored) {
-  const SchemaLoader loader(path);
-  Schema schema = loader.load(stored.notes);
-  std::visit(
-      [&](const auto& model) {
-        const auto& network = model.fitted().network;
-        const bool classifier = std::holds_alternative<possibility::Classifier>(stored.model);
-        loader.check_network(schema, network.input().size(),
-                             classifier ? network.output().size() : 0);
-      },
-      stored.model);
-  return schema;
-}
 
 std::vector<std::string> header(const Schema& schema, bool probabilities) {
   std::vector<std::string> names{"prediction", "lower",   "upper", "aleatoric",
@@ -44,30 +33,25 @@ std::vector<std::string> header(const Schema& schema, bool probabilities) {
 int target_digits(const Schema& schema) {
   if (schema.classifies()) return 0;
   const double offset = std::log10(1 + std::abs(schema.target_mean) / schema.target_deviation);
-  return static_cast<int>(std::min(7 + offset, 17.0));
+  constexpr double least = 7, most = std::numeric_limits<double>::max_digits10;
+  return static_cast<int>(std::min(least + offset, most));
 }
 
-void write_answers(const Schema& schema, const Options& options, const Block& block,
-                   const Answers& answers, Results& results) {
+void write_answers(const Schema& schema, const Options& options,
+                   const possibility::TablePredictor::Answered& block, Results& results) {
   const int digits = target_digits(schema);
-  for (Index i = 0; i < std::ssize(answers.rows); ++i) {
-    const Answer& answer = answers.rows[i];
+  for (std::size_t i = 0; i < block.rows.size(); ++i) {
+    const possibility::TableAnswer& answer = block.answers[i];
     CsvWriter& csv = results.row(block.rows[i]);
     if (schema.classifies()) {
-      const auto label = static_cast<Index>(answer.prediction);
-      csv.text(schema.classes[label]).number(answers.probabilities(i, label));
+      csv.text(answer.label).number(answer.probability);
     } else {
-      csv.number(answer.prediction, digits);
-      csv.number(answer.lower, digits).number(answer.upper, digits);
+      csv.number(answer.value, digits).number(answer.lower, digits).number(answer.upper, digits);
     }
-    csv.number(answer.aleatoric).number(answer.epistemic).text(answer.abstain ? "1" : "0");
-    if (answer.surprise) {
-      csv.text(answer.surprise->text(schema));
-    } else {
-      csv.text(answer.abstain ? "unlike the training rows" : "");
-    }
-    for (Index k = 0; options.results.probabilities && k < answers.probabilities.cols(); ++k) {
-      csv.number(answers.probabilities(i, k));
+    csv.number(answer.aleatoric).number(answer.epistemic);
+    csv.text(answer.abstain ? "1" : "0").text(answer.reason);
+    if (options.results.probabilities) {
+      for (const double probability : answer.probabilities) csv.number(probability);
     }
     csv.end_row();
   }
@@ -75,33 +59,27 @@ void write_answers(const Schema& schema, const Options& options, const Block& bl
 }
 
 void run(Options options) {
-  check_apart({options.model, options.file}, {options.results.file()});
-  const possibility::StoredModel stored = possibility::load_model(options.model);
-  const Schema schema = load_schema(options.model, stored);
+  check_apart({options.model, options.file}, {output_file(options.results)});
+  const possibility::TableModel model = load_table_model(options.model);
+  const Schema& schema = model.schema();
   if (options.results.probabilities && !schema.classifies()) {
-    throw Error("--probabilities", "this model predicts a number, and has no classes");
+    throw TableError("--probabilities", "this model predicts a number, and has no classes");
   }
-  ReadOptions& reading = options.reading;
-  reading.missing.insert(reading.missing.end(), schema.missing.begin(), schema.missing.end());
-  if (!schema.header && !reading.header) reading.header = false;
+  std::optional<bool>& has_header = options.reading.dialect.header;
+  if (!schema.header && !has_header) has_header = false;
 
   Input input(options.file);
-  Reader reader(input.stream(), input.name(), reading, expected_header(schema), std::cerr);
-  const Positions positions = match_columns(schema, reader);
-  ValueParser parser = parser_for(schema, reader, positions);
-  const Encoder encoder(schema, positions);
-  Predictor predictor(schema, stored.model);
+  Reader reader(input.stream(), input.name(), options.reading, expected_table(schema), std::cerr);
+  possibility::TablePredictor predictor(model, reader);
   Results results(options.results);
   results.keep(reader);
   results.header(header(schema, options.results.probabilities));
 
-  const std::size_t step = std::min<std::size_t>(4096, (1 << 21) / schema.inputs());
   std::size_t rows = 0, abstained = 0;
-  for (Block block; !(block = parser.parse_leniently(reader.block(step))).rows.empty();) {
-    const Answers answers = predictor.answer(encode_rows(encoder, block, all_rows(block)));
-    write_answers(schema, options, block, answers, results);
-    rows += answers.rows.size();
-    for (const Answer& answer : answers.rows) abstained += answer.abstain ? 1 : 0;
+  while (const auto block = predictor.next_block()) {
+    write_answers(schema, options, *block, results);
+    rows += block->rows.size();
+    for (const auto& answer : block->answers) abstained += answer.abstain ? 1 : 0;
   }
   results.finish();
   if (rows == 0) reader.note("it has no rows below its header");
@@ -111,21 +89,21 @@ void run(Options options) {
   }
 }
 
-}  // namespace cli::table::predict
+}  // namespace cli::predict_command
 
-void cli::add_predict(CLI::App& program) {
-  const auto options = std::make_shared<table::predict::Options>();
-  CLI::App& command = *program.add_subcommand(
+void cli::add_predict(Command program) {
+  const auto options = std::make_shared<predict_command::Options>();
+  Command command = program.subcommand(
       "predict", "Predict for the rows of a table, with uncertainty, from a model that fit saved");
-  command.add_option("model", options->model, "The model")->type_name("FILE")->required();
-  command.add_option("table", options->file, "A CSV file, or - for standard input")
-      ->type_name("FILE")
-      ->required();
-  table::add_result_flags(command, options->results);
-  table::add_table_flags(command, options->reading);
+  command.option("model", options->model, "The model").value_name("FILE").required();
+  command.option("table", options->file, "A CSV file, or - for standard input")
+      .value_name("FILE")
+      .required();
+  add_result_flags(command, options->results);
+  add_table_flags(command, options->reading);
   command.footer(
       "Examples:\n"
       "  possibility predict model.safetensors new.csv\n"
       "  zcat new.csv.gz | possibility predict model.safetensors - --keep id --out answers.csv");
-  command.callback([options] { table::predict::run(*options); });
+  command.on_run([options] { predict_command::run(*options); });
 }

@@ -2,11 +2,13 @@
 
 #include <possibility/io/npy.hpp>
 #include <possibility/loss/scores.hpp>
+#include <possibility/table/values.hpp>
 
-#include "table/flags.hpp"
-#include "table/streams.hpp"
+#include "commands.hpp"
+#include "input.hpp"
+#include "results.hpp"
 
-namespace cli::table::score {
+namespace cli::score_command {
 
 using possibility::Index;
 using Logits = possibility::RowMatrix<double>;
@@ -22,9 +24,9 @@ class Scorer {
   /// Classes have `names` if the file gave them.
   Scorer(const Options& options, Results& results, Index classes, std::vector<std::string> names)
       : options_(options), results_(results), names_(std::move(names)) {
-    if (classes < 2 || static_cast<std::size_t>(classes) > limits::row_cells) {
-      throw Error(options.file, "it has ", counted(classes, "column"),
-                  " of logits; expected one for each class, from 2 to ", limits::row_cells);
+    if (classes < 2 || static_cast<std::size_t>(classes) > most_row_cells) {
+      throw TableError(options.file, "it has ", counted(classes, "column"),
+                       " of logits; expected one for each class, from 2 to ", most_row_cells);
     }
     std::vector<std::string> header{"prediction", "probability", "aleatoric", "epistemic",
                                     "entropy"};
@@ -55,15 +57,18 @@ class Scorer {
   }
 
  private:
-  static constexpr int digits = 9;
+  static constexpr int digits = std::numeric_limits<float>::max_digits10;
 
   /// Whole numbers, as in a trial by hand, are let through.
   void check_not_probabilities(const Logits& rows) const {
     const auto z = rows.array();
-    if (rows.rows() < 3 || z.minCoeff() < 0 || (z == z.floor()).all()) return;
-    if (((z.rowwise().sum() - 1).abs() > 0.02).any()) return;
-    throw Error(options_.file,
-                "its rows sum to 1, as probabilities do; expected the network's logits");
+    // Fewer rows could sum to 1 by chance, and rounded probabilities do so only roughly.
+    constexpr Index least_rows = 3;
+    constexpr double rounding = 0.02;
+    if (rows.rows() < least_rows || z.minCoeff() < 0 || (z == z.floor()).all()) return;
+    if (((z.rowwise().sum() - 1).abs() > rounding).any()) return;
+    throw TableError(options_.file,
+                     "its rows sum to 1, as probabilities do; expected the network's logits");
   }
 
   const Options& options_;
@@ -78,7 +83,10 @@ std::optional<Index> column_of_codes(const Logits& rows, const std::vector<std::
   const auto z = rows.array();
   const Eigen::ArrayXd whole = (z == z.floor()).cast<double>().colwise().mean().transpose();
   const auto others = static_cast<double>((whole < 1).count());
-  const bool fractions = rows.rows() >= 10 && (whole < 1).select(whole, 0).sum() < 0.2 * others;
+  constexpr Index least_rows = 10;
+  constexpr double most_whole_share = 0.2;
+  const bool fractions =
+      rows.rows() >= least_rows && (whole < 1).select(whole, 0).sum() < most_whole_share * others;
   for (Index k = 0; k < rows.cols(); ++k) {
     if (whole[k] < 1) continue;
     const std::string name = names.empty() ? "" : names[k];
@@ -89,20 +97,22 @@ std::optional<Index> column_of_codes(const Logits& rows, const std::vector<std::
 }
 
 void score_array(const Options& options, Results& results) {
-  if (!options.results.keep.empty()) throw Error("--keep", "a .npy file has no columns to copy");
+  if (!options.results.keep.empty())
+    throw TableError("--keep", "a .npy file has no columns to copy");
   const possibility::io::RealArray array = possibility::io::read_real_npy(options.file);
   if (array.shape.size() != 2) {
-    throw Error(options.file, "it has ", counted(array.shape.size(), "dimension"),
-                "; expected 2, a row for each sample and a column for each class");
+    throw TableError(options.file, "it has ", counted(array.shape.size(), "dimension"),
+                     "; expected 2, a row for each sample and a column for each class");
   }
   const Logits& logits = array.values;
   for (Index i = 0; i < logits.size(); ++i) {
     if (logits.data()[i] < std::numeric_limits<double>::infinity()) continue;
-    throw Error(options.file, "the logit at [", i / logits.cols(), ", ", i % logits.cols(), "] is ",
-                logits.data()[i], "; expected a finite value or -inf");
+    throw TableError(options.file, "the logit at [", i / logits.cols(), ", ", i % logits.cols(),
+                     "] is ", logits.data()[i], "; expected a finite value or -inf");
   }
   Scorer scorer(options, results, logits.cols(), {});
-  const Index step = 1 + (1 << 16) / logits.cols();
+  constexpr Index block_logits = 1 << 16;  // This bounds the memory that their scores take.
+  const Index step = 1 + block_logits / logits.cols();
   for (Index first = 0; first < logits.rows(); first += step) {
     scorer.write(logits.middleRows(first, std::min(step, logits.rows() - first)), {});
   }
@@ -112,14 +122,15 @@ void score_array(const Options& options, Results& results) {
 /// the first row's last value.
 void score_text(const Options& options, Results& results) {
   Input input(options.file);
-  Expected expected{.names = split_at_commas(boost::join(options.results.keep, ",")),
-                    .header_optional = true};
-  std::erase(expected.names, "");
-  expected.names.insert(expected.names.end(), options.results.keep.begin(),
-                        options.results.keep.end());
+  ExpectedTable expected{.names = options.results.keep, .header_optional = true};
+  for (const std::string& list : options.results.keep) {
+    for (const std::string& name : split_at_commas(list)) {
+      if (!name.empty()) expected.names.push_back(name);
+    }
+  }
   Reader reader(input.stream(), input.name(), options.reading, expected, std::cerr);
   const std::vector<std::size_t>& kept = results.keep(reader);
-  std::vector<Quantity> columns;
+  std::vector<ValueColumn> columns;
   std::vector<std::string> names;
   for (std::size_t k = 0; k < reader.extent(); ++k) {
     if (std::find(kept.begin(), kept.end(), k) != kept.end()) continue;
@@ -137,7 +148,7 @@ void score_text(const Options& options, Results& results) {
   Scorer scorer(options, results, std::ssize(columns), names);
   ValueParser parser(reader, columns, "; expected a logit or -inf (--keep sets a column aside)");
   bool first = true;
-  for (Block block; !(block = parser.parse(reader.block())).rows.empty(); first = false) {
+  for (Block block; !(block = parser.parse(reader.next_block())).rows.empty(); first = false) {
     Logits logits(std::ssize(block.rows), std::ssize(columns));
     for (Index k = 0; k < logits.cols(); ++k) {
       const std::vector<double>& values = block.values[columns[k].position];
@@ -145,11 +156,12 @@ void score_text(const Options& options, Results& results) {
     }
     for (const Record& row : block.rows) {
       if (row.extent() <= reader.extent()) continue;
-      throw Error(reader.at(row, row.extent() - 1), "there is a value past the last class");
+      throw TableError(reader.at(row, row.extent() - 1), "there is a value past the last class");
     }
     if (const std::optional<Index> k = first ? column_of_codes(logits, names) : std::nullopt) {
-      throw Error(reader.at(block.rows[0], columns[*k].position),
-                  "this column has only whole numbers, unlike logits; set it aside with --keep");
+      throw TableError(
+          reader.at(block.rows[0], columns[*k].position),
+          "this column has only whole numbers, unlike logits; set it aside with --keep");
     }
     scorer.write(logits, block.rows);
   }
@@ -157,35 +169,35 @@ void score_text(const Options& options, Results& results) {
 
 /// A pipe cannot be looked into and then opened again, so it goes by its name alone.
 bool is_array(const std::string& file) {
+  constexpr int first_npy_byte = 0x93;
   const std::string name = folded(file);
   return name.ends_with(".npy") || name.ends_with(".npy.gz") ||
-         (std::filesystem::is_regular_file(file) && std::ifstream(file).peek() == 0x93);
+         (std::filesystem::is_regular_file(file) && std::ifstream(file).peek() == first_npy_byte);
 }
 
 void run(const Options& options) {
-  check_apart({options.file}, {options.results.file()});
+  check_apart({options.file}, {output_file(options.results)});
   Results results(options.results);
   (is_array(options.file) ? score_array : score_text)(options, results);
   results.finish();
 }
 
-}  // namespace cli::table::score
+}  // namespace cli::score_command
 
-void cli::add_score(CLI::App& program) {
-  const auto options = std::make_shared<table::score::Options>();
-  CLI::App& command =
-      *program.add_subcommand("score", "DAPPr's prediction and uncertainties for rows of logits");
+void cli::add_score(Command program) {
+  const auto options = std::make_shared<score_command::Options>();
+  Command command =
+      program.subcommand("score", "DAPPr's prediction and uncertainties for rows of logits");
   command
-      .add_option(
-          "logits", options->file,
-          "A row for each sample: .npy of floating-point numbers, or CSV; - for standard input")
-      ->type_name("FILE")
-      ->required();
-  table::add_result_flags(command, options->results);
-  table::add_file_flags(command, options->reading);
+      .option("logits", options->file,
+              "A row for each sample: .npy of floating-point numbers, or CSV; - for standard input")
+      .value_name("FILE")
+      .required();
+  add_result_flags(command, options->results);
+  add_file_flags(command, options->reading);
   command.footer(
       "Examples:\n"
       "  possibility score logits.npy\n"
       "  possibility score logits.csv --keep id --probabilities --out scores.csv");
-  command.callback([options] { table::score::run(*options); });
+  command.on_run([options] { score_command::run(*options); });
 }

@@ -1,4 +1,4 @@
-#include "../../examples/cli/download.hpp"
+#include "../../examples/reproduce/download.hpp"
 #include "support/files.hpp"
 #include "support/testing.hpp"
 
@@ -27,7 +27,7 @@ TEST_CASE_FIXTURE(testing::Scratch, "a download with the right hash is kept") {
   });
   setenv("no_proxy", "127.0.0.1", 1);
   // The hash of "abc" is the first example of FIPS 180.
-  CHECK_NOTHROW(cli::download(
+  CHECK_NOTHROW(experiments::download(
       "http://127.0.0.1:" + std::to_string(ntohs(address.sin_port)) + "/file", folder / "set/file",
       "ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad"));
   shutdown(listener, SHUT_RDWR);
@@ -37,8 +37,9 @@ TEST_CASE_FIXTURE(testing::Scratch, "a download with the right hash is kept") {
 }
 
 TEST_CASE_FIXTURE(testing::Scratch, "an archive with the right hash gives its .bin files") {
-  cli::download_archive("file://" POSSIBILITY_TEST_DIR "/reference/archive.tar.gz", folder / "data",
-                        "eb3331e29fd29bebc66b58409ca8caf203392ad4edf0aa403fdea8786c6d23d5");
+  experiments::download_archive("file://" POSSIBILITY_TEST_DIR "/reference/archive.tar.gz",
+                                folder / "data",
+                                "eb3331e29fd29bebc66b58409ca8caf203392ad4edf0aa403fdea8786c6d23d5");
   CHECK(testing::contents(folder / "data/a.bin") == "abc");
   CHECK(std::distance(std::filesystem::directory_iterator(folder / "data"), {}) == 1);
 }

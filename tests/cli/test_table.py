@@ -9,6 +9,7 @@ import os
 import pathlib
 import random
 import re
+import shlex
 import struct
 import subprocess
 import xml.etree.ElementTree as xml
@@ -265,6 +266,20 @@ class StoredModel(Tables):
         widths = [float(answer["upper"]) - float(answer["lower"]) for answer in answers]
         self.assertGreater(widths[1], 2 * widths[0])
         self.assertGreater(min(widths[2:]), 2 * 1.96 * 72)
+
+    def test_the_dialect_that_is_shown_can_be_given_back(self):
+        table = as_german_excel(houses(20)).encode("utf-16")
+        done = self.predict(table, "--show-dialect")
+        flags = shlex.split(re.search("read as (.*)", done.stderr)[1])
+        self.assertEqual(flags[:4], ["--encoding", "UTF-16", "--separator", "semicolon"])
+        self.assertEqual(self.predict(table, *flags).stdout, done.stdout)
+        self.assertIn(
+            "no column 'area'", self.predict(table, "--first-line", 4, "--header", status=1).stderr
+        )
+        self.assertEqual(
+            self.predict(as_csv(houses(20), delimiter="^"), "--separator", "^").stdout, done.stdout
+        )
+        self.predict(table, "--separator", "caret", status=2)
 
     def test_a_pipe_gives_the_same_result(self):
         rows = as_csv(houses(20))

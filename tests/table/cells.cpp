@@ -10,9 +10,10 @@ bool reads_as(const Readings& cell, double first, double second) {
 }
 
 /// The first column's values; the second is parsed too.
-std::vector<double> first_column(Opened& file, bool date, std::optional<Notation> trained = {}) {
+std::vector<double> first_column(Opened& file, bool date,
+                                 const std::optional<Notation>& trained = {}) {
   return ValueParser(file.reader, {{0, date}, {1, date}}, "", trained)
-      .parse(file.reader.rest())
+      .parse(file.reader.remaining_rows())
       .values[0];
 }
 
@@ -82,9 +83,59 @@ TEST_CASE("a date has a reading for each order") {
   }
 }
 
+TEST_CASE("every format of the table reads its own example, in either order") {
+  for (const DateFormat& format : date_formats()) {
+    for (const char* separator : {" ", "-", ", "}) {
+      for (const Convention order : {day_first, month_first}) {
+        std::string text = format.pattern;
+        // Such a pattern starts with %d, a separator and %m.
+        if (order == month_first && format.caveat == DateFormat::either_order)
+          std::swap(text[1], text[4]);
+        for (const auto& [field, value] :
+             std::vector<std::pair<std::string, std::string>>{{"%Y", "1987"},
+                                                              {"%y", "87"},
+                                                              {"%m", "3"},
+                                                              {"%2m", "03"},
+                                                              {"%b", "March"},
+                                                              {"%d", "1"},
+                                                              {"%2d", "01"},
+                                                              {"~", separator},
+                                                              {"~", separator}}) {
+          if (const std::size_t at = text.find(field); at != std::string::npos)
+            text.replace(at, field.size(), value);
+        }
+        CAPTURE(text);
+        CHECK(read_date(text).value[order] == 6268);  // `date -ud 1987-03-01 +%s` / 86400
+      }
+    }
+  }
+}
+
+TEST_CASE("names, widths and times at the edges of the formats") {
+  const double day = 19969;  // 2024-09-03
+  for (const char* text : {"3 Sept 2024", "03SEP2024", "Sep. 3, 2024", "Tues, 3 september 24",
+                           "Tue 2024-09-03", "2024 Sep 3", "3. 9. 2024", "2024-09-02 24:00",
+                           "2024-09-03 2:00 +0200", "2024-09-03, 12:00:00am UTC"}) {
+    CAPTURE(text);
+    CHECK(reads_as(read_date(text), day, day));
+  }
+  CHECK(reads_as(read_date("2024-09-03 00:00:21.600"), day + 0.00025, day + 0.00025));
+  CHECK(date_text(read_date("0001-01-01").either()) == "1-01-01");
+  CHECK(date_text(read_date("29.02.00", 1950).either()) == "2000-02-29");
+  CHECK_FALSE(read_date("29.02.00", 1900).valid());
+  for (const char* text :
+       {"1/2/3", "1/2/202", "1/2/20245", "2024-9", "2024-09 10:00", "3/9-2024", "-2024-09-03",
+        "3 Marsh 2024", "Sum 3 Sep 2024", "18000903", "2024-09-03 10:60", "2024-09-03 10:00:61",
+        "2024-09-03 13:00 PM", "2024-09-03 10:00 CET", "2024-09-03 10:00+", "2024-09-03T1000",
+        "2024-09-03 10:00:999999999999999999"}) {
+    CAPTURE(text);
+    CHECK_FALSE(read_date(text).valid());
+  }
+}
+
 TEST_CASE("an ambiguous cell is settled by its column, its file, training or a flag") {
   const auto number = [](const std::string& text, const ReadOptions& options = {},
-                         std::optional<Notation> trained = {}) {
+                         const std::optional<Notation>& trained = {}) {
     Opened file(text, options);
     return first_column(file, false, trained)[0];
   };
@@ -92,19 +143,23 @@ TEST_CASE("an ambiguous cell is settled by its column, its file, training or a f
   CHECK(number("a;b\n1.234;1,5\n2.5;1\n") == 1.234);
   CHECK(number("a;b\n1.234;1,5\n") == 1234);
   CHECK(number("a,b\n1.234,1\n") == 1.234);
-  CHECK(number("a;b\n1.234;1\n", {.decimal = decimal_comma}) == 1234);
+  CHECK(number("a;b\n1.234;1\n", {.format = {.decimal = ps::DecimalMark::comma}}) == 1234);
   CHECK(number("a;b\n1.234;1\n", {}, Notation{';', decimal_comma}) == 1234);
-  CHECK_ERROR(Error, "line 2, column 1 (a): '1.234' could have a decimal point or a decimal comma",
+  CHECK_ERROR(TableError,
+              "line 2, column 1 (a): '1.234' could have a decimal point or a decimal comma",
               number("a;b\n1.234;1\n", {}, Notation{',', decimal_point}));
-  CHECK_ERROR(Error, "line 4, column 1 (a): '2.5' has a decimal point, but line 2 was read with a",
+  CHECK_ERROR(TableError,
+              "line 4, column 1 (a): '2.5' has a decimal point, but line 2 was read with a",
               number("a;b\n1,5;1\n3,5;1\n2.5;1\n"));
-  CHECK_ERROR(Error, "'1.234' has two readings, and its column uses both",
+  CHECK_ERROR(TableError, "'1.234' has two readings, and its column uses both",
               number("a;b\n1.234;1\n1,5;1\n2.5;1\n"));
-  CHECK_ERROR(Error, "'5%' has the unit '%', but the column has no unit", number("a,b\n5%,1\n"));
+  CHECK_ERROR(TableError, "'5%' has the unit '%', but the column has no unit",
+              number("a,b\n5%,1\n"));
 
   const std::string dates = "a,b\n01/02/2024,2024-01-01\n";
   Opened alone(dates), trained(dates), told(dates + "01/13/2024,\n");
-  CHECK_ERROR(Error, "pass --dates day-first or --dates month-first", first_column(alone, true));
+  CHECK_ERROR(TableError, "pass --dates day-first or --dates month-first",
+              first_column(alone, true));
   CHECK(date_text(first_column(trained, true, Notation{';', {}, day_first})[0]) == "2024-02-01");
   CHECK(trained.noted("with the day first, as in training"));
   CHECK(date_text(first_column(told, true, Notation{',', {}, day_first})[0]) == "2024-01-02");
@@ -113,8 +168,9 @@ TEST_CASE("an ambiguous cell is settled by its column, its file, training or a f
 TEST_CASE("a later block cannot change a column's convention") {
   Opened file("a,b\n1.234,1\n\"2,5\",1\n");
   ValueParser parser(file.reader, {{0}}, "");
-  CHECK(parser.parse(file.reader.block(1)).values[0][0] == 1.234);
-  CHECK_ERROR(Error, "line 2 was read with a decimal point", parser.parse(file.reader.block(1)));
+  CHECK(parser.parse(file.reader.next_block(1)).values[0][0] == 1.234);
+  CHECK_ERROR(TableError, "line 2 was read with a decimal point",
+              parser.parse(file.reader.next_block(1)));
 }
 
 TEST_CASE("spellings of a category") {
@@ -140,6 +196,6 @@ TEST_CASE("years of two digits fall in the century that their column shows") {
   CHECK(years(2024, 2054) == "2024-2054");
   CHECK(years(2024, 2024, {}, "12/31/9999,\n") == "2024-2024");
   CHECK(years(1914, 1918, {}, "06/15/1919,\n") == "1914-1918");
-  CHECK(years(1914, 1918, {.first_year = 1900}) == "1914-1918");
-  CHECK_ERROR(Error, "do not show where a century begins; pass", years(1925, 2024));
+  CHECK(years(1914, 1918, {.format = {.years_from = 1900}}) == "1914-1918");
+  CHECK_ERROR(TableError, "do not show where a century begins; pass", years(1925, 2024));
 }

@@ -1,11 +1,14 @@
 #pragma once
 
-#include "../../examples/cli/table/matching.hpp"
-#include "../../examples/cli/table/output.hpp"
-#include "../../examples/cli/table/training.hpp"
+#include <possibility/table/fitting.hpp>
+
+#include "../../examples/cli/csv/reader.hpp"
+#include "../../examples/cli/csv/writer.hpp"
+#include "../../examples/cli/expected_table.hpp"
 #include "support/testing.hpp"
 
-using namespace cli::table;
+using namespace cli;
+using possibility::TableFitOptions, possibility::TableTask;
 using Cells = std::vector<std::vector<std::string>>;
 
 /// A reader on a string, and what it notes.
@@ -15,13 +18,13 @@ struct Opened {
   Reader reader;
 
   explicit Opened(const std::string& text, const ReadOptions& options = {},
-                  const Expected& expected = {})
+                  const ExpectedTable& expected = {})
       : bytes(text), reader(bytes, "t.csv", options, expected, notes) {}
 
   /// The names, and then the rows.
   Cells cells() {
     Cells all{reader.names()};
-    for (const Record& row : reader.rest()) {
+    for (const Record& row : reader.remaining_rows()) {
       all.emplace_back();
       for (std::size_t k = 0; k < reader.names().size(); ++k) all.back().emplace_back(row[k]);
     }

@@ -1,0 +1,8 @@
+#include <possibility/models/classifier.hpp>
+#include <possibility/table/estimator.hpp>
+
+namespace possibility::table {
+
+template Classifier fit_network<Classifier, int>(const TrainingJob& job);
+
+}  // namespace possibility::table
