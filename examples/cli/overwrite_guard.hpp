@@ -23,13 +23,16 @@ class FileIdentity {
               : stream == STDOUT_FILENO ? "standard output"
                                         : "standard error") {
     if (path.empty()) return;
+    // Saving resolves a path such as absent/../file, which the system itself does not.
+    std::error_code unresolved;
+    const auto resolved = weakly_canonical(std::filesystem::absolute(path), unresolved);
     struct stat status {};
-    if ((path == "-" ? fstat(stream, &status) : stat(path.c_str(), &status)) == 0) {
+    if (path == "-" ? fstat(stream, &status) == 0
+                    : stat(path.c_str(), &status) == 0 || stat(resolved.c_str(), &status) == 0) {
       identity_ = {status.st_dev, status.st_ino};
       regular_ = S_ISREG(status.st_mode);
     } else if (path != "-") {
-      std::error_code unresolved;
-      future_ = weakly_canonical(std::filesystem::absolute(path), unresolved);
+      future_ = resolved;
     }
   }
 

@@ -18,8 +18,11 @@ Recipe Protocol::recipe(const Method& method, Index epochs) const {
 
 Recipe Protocol::fast_recipe(nn::Layers network, std::optional<Index> epochs) const {
   for (nn::LayerSpec& layer : network) {
-    if (layer.kind == nn::LayerSpec::Kind::conv)
-      layer.options.initialisation = nn::Initialisation::he;
+    const auto* conv = layer.as<nn::Conv>();
+    if (conv == nullptr) continue;
+    nn::WeightOptions options = conv->options;
+    options.initialisation = nn::Initialisation::he;
+    layer = nn::conv(conv->channels, conv->kernel, options).named(layer.name);
   }
   return {.layers = network,
           .training = {.epochs = epochs.value_or(augmentation.any() ? 30 : 10),
@@ -34,8 +37,8 @@ Recipe Protocol::fast_recipe(nn::Layers network, std::optional<Index> epochs) co
 nn::Layers Protocol::with_dropout() const {
   nn::Layers changed;
   for (const nn::LayerSpec& layer : layers) {
-    if (layer.kind == nn::LayerSpec::Kind::dropout) return layers;
-    if (layer.kind == nn::LayerSpec::Kind::dense) changed.push_back(nn::dropout(0.5));
+    if (layer.as<nn::Dropout>() != nullptr) return layers;
+    if (layer.role() == nn::Role::fully_connected) changed.push_back(nn::dropout(0.5));
     changed.push_back(layer);
   }
   return changed;

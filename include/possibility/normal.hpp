@@ -1,6 +1,6 @@
 #pragma once
 
-#include <possibility/detail/conjugate.hpp>
+#include <possibility/conjugate.hpp>
 
 namespace possibility {
 

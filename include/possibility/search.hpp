@@ -4,7 +4,7 @@
 // only ever sees values that the function takes, so it bounds a supremum from below: it can miss a
 // narrow or distant peak, whatever its status. Needs Boost.Math (possibility::special).
 
-#include <possibility/detail/climb.hpp>
+#include <possibility/climb.hpp>
 
 namespace possibility {
 

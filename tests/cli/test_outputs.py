@@ -30,6 +30,7 @@ class Outputs(Tables):
             'predict "$m" - --out t.csv < t.csv',
             'predict "$m" /dev/stdin --out ./t.csv < t.csv',
             'predict "$m" t.csv --out hard',
+            'predict "$m" t.csv --out absent/../t.csv',
             'predict "$m" soft --out t.csv',
             'predict "$m" t.csv >> t.csv',
             'predict "$m" - --out /dev/stdout < t.csv >> soft',

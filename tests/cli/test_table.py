@@ -17,6 +17,7 @@ import xml.etree.ElementTree as xml
 from test_program import InFolder, optimised_only, run
 
 REFERENCE = pathlib.Path(__file__).resolve().parents[1] / "reference"
+ORDER = "pass --dates day-first or --dates month-first"
 PREMIUM = {"Oslo": 0, "Zürich": 60, "New York": 120}
 
 
@@ -304,6 +305,11 @@ class StoredModel(Tables):
                 1,
                 "90,5",
                 "area: '90,5' has a decimal comma, but line 3 was read with a decimal point",
+            ),
+            (
+                3,
+                "01/02/2024",
+                "listed: '01/02/2024' could have the day first or the month first; " + ORDER,
             ),
             (3, "2024-02-30", "listed: '2024-02-30' is not a date such as 2024-01-31"),
         ):

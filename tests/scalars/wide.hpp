@@ -1,6 +1,6 @@
 #pragma once
 
-#include <possibility/detail/eigen.hpp>
+#include <possibility/core/matrix.hpp>
 
 #include <boost/multiprecision/cpp_bin_float.hpp>
 #include <boost/multiprecision/eigen.hpp>

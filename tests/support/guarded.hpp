@@ -1,6 +1,6 @@
 #pragma once
 
-#include <possibility/detail/view.hpp>
+#include <possibility/core/view.hpp>
 
 #include "testing.hpp"
 

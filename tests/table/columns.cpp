@@ -129,6 +129,18 @@ TEST_CASE("totals are known by their numbers") {
     CHECK(prepared(rows + real).targets.size() == 21);
   // One row holds most of each sum.
   CHECK(prepared(rows + "a;900;700\nWorld;957;900\n").targets.size() == 21);
+  CHECK(prepared(rows + "Mean;2,85;10\nTotal;57;200\n").targets.size() == 20);
+  const std::string body = rows.substr(rows.find('\n') + 1);
+  CHECK(prepared(rows + "North;57;200\n" + body + "South;57;200\nAll;114;400\n").targets.size() ==
+        40);
+  const auto signed_values = [](int i) {
+    return join("a,", i % 7, ',', i % 2 == 0 ? 40.25 : -39 + i % 3);
+  };
+  CHECK(prepared(generated("name,x,y", 12, signed_values) + "Total,,13.5\n").targets.size() == 12);
+  const auto events = [](int i) {
+    return join('p', i, ',', 30 + i % 9, ',', i < 5 ? 1 : i < 29 ? 0 : 5, ',', "uv"[i % 2]);
+  };
+  CHECK(prepared(generated("patient,age,events,y", 30, events)).targets.size() == 30);
   const auto ones = [](int i) { return join(i < 12 ? 1 : 12, ',', i % 5 + 1, ',', i * 0.5); };
   CHECK(prepared(generated("n,x,y", 13, ones)).targets.size() == 13);
   const auto doubling = [](int i) { return join(i % 3, ',', 1 << i); };
@@ -188,6 +200,15 @@ TEST_CASE("a model reads years of two digits as it did in training") {
   const Schema schema = learned(prepared(generated("born,y", 60, born)));
   CHECK(date_text(encoded(schema, "born\n06/15/50\n").inputs[0]) == "1950-06-15");
   CHECK(date_text(encoded(schema, "born\n06/15/01\n").inputs[0]) == "2001-06-15");
+
+  for (const std::string none : {"12/31/9999", "01/01/1900", "01/01/1970"}) {
+    const auto recent = [&](int i) {
+      return join(i == 9 ? none : join("03/15/", 18 + i % 7), ',', i * 0.5);
+    };
+    const Schema stored =
+        SchemaLoader("m").load(schema_text(learned(prepared(generated("day,y", 60, recent)))));
+    CHECK(date_text(encoded(stored, "day\n06/15/21\n").inputs[0]) == "2021-06-15");
+  }
 }
 
 TEST_CASE("NA is missing among words, and a code among codes") {
@@ -201,7 +222,12 @@ TEST_CASE("NA is missing among words, and a code among codes") {
   CHECK(classes({"NA", "EU", "APAC"}) == Names{"APAC", "EU", "NA"});
   CHECK(classes({"NA", "EMEA", "N/A", "LATAM", "Other"}) == Names{"EMEA", "LATAM", "NA", "Other"});
   CHECK(classes({"na", "eu"}) == Names{"eu", "na"});
-  for (const Names& words : {Names{"cat", "dog"}, {"FALSE", "TRUE"}, {"NO", "YES"}, {"F", "M"}})
+  for (const Names& words : {Names{"cat", "dog"},
+                             {"FALSE", "TRUE"},
+                             {"NO", "YES"},
+                             {"FAIL", "PASS"},
+                             {"OFF", "ON"},
+                             {"F", "M"}})
     CHECK(classes({words[0], words[1], "NA", "na", "-nan"}) == words);
   CHECK(classes({"NA", "EU", "APAC"}, {.format = {.missing = {"NA"}}}) == Names{"APAC", "EU"});
   CHECK(classes({"null", "other"}, {.format = {.not_missing = {"null"}}}) ==
@@ -209,6 +235,9 @@ TEST_CASE("NA is missing among words, and a code among codes") {
 
   const std::string quoted = R"("x","y")";
   CHECK(classes({R"("NA")", "cat"}) == Names{"cat", "NA"});
+  CHECK(classes({R"("NA")", "0", "1"}) == Names{"0", "1"});
+  CHECK(classes({R"("N/A")", "cat", "dog"}) == Names{"cat", "dog"});
+  CHECK(classes({"NA", "EU", "APAC", R"("EU")"}, {}, quoted) == Names{"APAC", "EU", "NA"});
   CHECK(classes({"NA", R"("EU")", R"("APAC")"}, {}, quoted) == Names{"APAC", "EU"});
   CHECK(classes({R"("NA")", R"("cat")", R"("dog")"}, {}, quoted, "\"") == Names{"cat", "dog"});
   const auto both = [](int i) {

@@ -101,7 +101,7 @@ TEST_CASE("each part of the dialect can be overridden, and then binds every row"
     Opened file("a,b\nNA,1\n", {.dialect = {.quoting = quoting}});
     return file.reader.missing_rule().status(*file.reader.next_row(), 0);
   };
-  CHECK(status_of_na({}) == MissingRule::Status::depends_on_column);
+  CHECK(status_of_na({}) == MissingRule::Status::bare_code);
   CHECK(status_of_na(Quoting::text) == MissingRule::Status::missing);
 }
 

@@ -178,16 +178,21 @@ bool has_header(const std::string& file, const Candidate& table, bool optional) 
 }
 
 Quoting quoting_of(const Record& first, std::span<const Record> below) {
-  bool names_quoted = true, some_quoted = false, some_bare = false;
+  bool names_quoted = true, some_quoted = false, some_bare = false, mixed = false;
+  std::map<std::size_t, bool> column_is_quoted;  // By its first value.
   for (std::size_t k = 0; k < first.size(); ++k)
     names_quoted &= first.is_quoted(k) || first[k].empty();
   for (const Record& row : below) {
     for (std::size_t k = 0; k < row.size(); ++k) {
-      if (!row[k].empty()) (row.is_quoted(k) ? some_quoted : some_bare) = true;
+      if (row[k].empty()) continue;
+      const bool quoted = row.is_quoted(k);
+      (quoted ? some_quoted : some_bare) = true;
+      if (!possibility::table::is_missing_word(row[k]))
+        mixed |= column_is_quoted.emplace(k, quoted).first->second != quoted;
     }
   }
   if (some_quoted && !some_bare) return Quoting::all;
-  return some_quoted && names_quoted ? Quoting::text : Quoting::minimal;
+  return some_quoted && names_quoted && !mixed ? Quoting::text : Quoting::minimal;
 }
 
 }  // namespace

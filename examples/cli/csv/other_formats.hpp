@@ -22,6 +22,8 @@ inline std::string_view other_format(std::string_view opening) {
       {"PK\3\4", "data.pkl", "a PyTorch file; save a table as CSV, or logits with numpy.save"},
       {"PK\3\4", "", "a ZIP archive, or a workbook; unpack it, or save its sheet as CSV"},
       {"\xD0\xCF\x11\xE0", "", "an Excel workbook (.xls); save its sheet as CSV"},
+      {"\x80\x04\x95", "", "a Python pickle; save it as CSV, such as with pandas' to_csv"},
+      {"\x80\x05\x95", "", "a Python pickle; save it as CSV, such as with pandas' to_csv"},
       {"PAR1\x15", "", "a Parquet file; save it as CSV, such as with pandas' to_csv"},
       {"ARROW1",
        {"\0", 1},

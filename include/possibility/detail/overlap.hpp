@@ -2,8 +2,8 @@
 
 // Whether the arguments of a call share memory, so that writing one would spoil another.
 
+#include <possibility/core/view.hpp>
 #include <possibility/detail/check.hpp>
-#include <possibility/detail/view.hpp>
 
 #include <algorithm>
 #include <cstdint>

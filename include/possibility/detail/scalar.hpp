@@ -1,25 +1,12 @@
 #pragma once
 
-#include <possibility/detail/eigen.hpp>
+#include <possibility/core/matrix.hpp>
+#include <possibility/core/real.hpp>
 
 #include <cmath>
-#include <concepts>
 #include <limits>
 
-namespace possibility {
-
-/// A real number type: float, double, long double, a multiprecision or an autodiff scalar. It
-/// also needs `std::numeric_limits`, and `exp`, `log`, `sqrt` and `abs` in its own namespace.
-template <class T>
-concept Real = !std::integral<T> && std::constructible_from<T, double> && requires(T a, T b) {
-  T(a + b);
-  T(a - b);
-  T(a * b);
-  T(a / b);
-  static_cast<bool>(a < b);
-};
-
-namespace detail {
+namespace possibility::detail {
 
 template <Real T>
 T infinity() {
@@ -159,5 +146,4 @@ T log_gamma_kernel_slope(const T& a, const T& m, const T& excess) {
   return log_quotient(m, a);
 }
 
-}  // namespace detail
-}  // namespace possibility
+}  // namespace possibility::detail

@@ -2,12 +2,7 @@
 
 #include <possibility/detail/check.hpp>
 
-namespace possibility {
-
-template <class Scalar, int Rows = Eigen::Dynamic, int Cols = Rows>
-using Matrix = Eigen::Matrix<Scalar, Rows, Cols>;
-
-namespace detail {
+namespace possibility::detail {
 
 /// Cholesky's factorisation with complete pivoting, of a symmetric matrix M that may be singular.
 /// Eigen's LDLT does not reveal the rank, as it picks pivots before updating them. Here they are
@@ -146,5 +141,4 @@ struct CheckedSemidefinite {
   }
 };
 
-}  // namespace detail
-}  // namespace possibility
+}  // namespace possibility::detail

@@ -3,8 +3,8 @@
 // How well class probabilities match what happens. `probabilities` is any N x K Eigen matrix whose
 // rows sum to 1, and `labels` a vector of N integers from 0 to K - 1.
 
+#include <possibility/core/reused.hpp>
 #include <possibility/detail/check.hpp>
-#include <possibility/detail/reused.hpp>
 
 #include <algorithm>
 #include <vector>

@@ -2,9 +2,9 @@
 
 // A network's outputs and the features that projected evidence needs, from one forward pass.
 
+#include <possibility/core/reused.hpp>
 #include <possibility/models/standardiser.hpp>
 #include <possibility/nn/network.hpp>
-#include <possibility/projected/moments.hpp>
 
 namespace possibility {
 

@@ -16,10 +16,6 @@ inline double standard_error(const Eigen::ArrayXd& values) {
   return std::sqrt(variance / static_cast<double>(values.size()));
 }
 
-namespace detail {
-using possibility::standard_error;
-}
-
 /// Keeps the latest candidate whose mean loss is close to the lowest so far. The lowest alone would
 /// often be an early candidate's luck. `classifier_selector` and `regressor_selector` make one.
 class NetworkSelector {

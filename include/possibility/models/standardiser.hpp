@@ -1,7 +1,7 @@
 #pragma once
 
+#include <possibility/core/reused.hpp>
 #include <possibility/detail/check.hpp>
-#include <possibility/detail/reused.hpp>
 
 #include <algorithm>
 

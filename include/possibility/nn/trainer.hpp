@@ -331,9 +331,8 @@ class Trainer {
 
   [[noreturn]] void diverge(const std::string& cause) {
     network_->set_weights(state_.best);
-    throw Diverged(detail::concatenate(
-        "train: diverged in epoch ", state_.history.size() + 1, " (", cause,
-        "); the best weights so far are kept. Try a lower learning rate or clip_norm"));
+    throw Diverged(detail::concatenate("train: diverged in epoch ", state_.history.size() + 1, " (",
+                                       cause, "). Try a lower learning rate or clip_norm"));
   }
 
   Network<T>* network_;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <possibility/detail/reused.hpp>
+#include <possibility/core/reused.hpp>
 #include <possibility/multivariate_normal.hpp>
 #include <possibility/projected/feature_space.hpp>
 #include <possibility/simd/product.hpp>

@@ -2,7 +2,7 @@
 
 // The vector type of all kernels, and the few operations on it that xsimd lacks or has changed.
 
-#include <possibility/detail/eigen.hpp>
+#include <possibility/core/matrix.hpp>
 
 #include <xsimd/xsimd.hpp>
 

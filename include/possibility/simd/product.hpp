@@ -4,7 +4,7 @@
 // repacks both, is slower (bench/product.cpp measures both). This kernel reads the left operand
 // in place, whatever its strides, copies the right one only if it must, and never allocates.
 
-#include <possibility/detail/view.hpp>
+#include <possibility/core/view.hpp>
 #include <possibility/simd/pack.hpp>
 #include <possibility/simd/threads.hpp>
 #include <possibility/simd/transpose.hpp>

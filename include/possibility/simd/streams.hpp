@@ -2,7 +2,7 @@
 
 // Loops over long arrays, which own their tails and threads.
 
-#include <possibility/detail/view.hpp>
+#include <possibility/core/view.hpp>
 #include <possibility/simd/pack.hpp>
 #include <possibility/simd/threads.hpp>
 

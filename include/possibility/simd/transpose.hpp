@@ -6,7 +6,7 @@
 // shuffle) moves entry i to 2 i mod (W K - 1). After log2(W) shuffles, entry r K + k is therefore
 // at k W + r, whatever K is. Where K is a power of two, log2(K) inverse shuffles do the same.
 
-#include <possibility/detail/view.hpp>
+#include <possibility/core/view.hpp>
 #include <possibility/simd/pack.hpp>
 
 #include <bit>

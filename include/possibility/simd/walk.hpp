@@ -8,7 +8,7 @@
 //
 // Short rows waste most lanes along them, so they are transposed into a buffer and taken across.
 
-#include <possibility/detail/view.hpp>
+#include <possibility/core/view.hpp>
 #include <possibility/simd/rows.hpp>
 #include <possibility/simd/transpose.hpp>
 

@@ -29,18 +29,25 @@ class WrittenYears {
  public:
   void add(const Readings& date) {
     if (!date.valid() || date.year < 0) return;
-    // A year such as 9999 stands for "never", and says nothing of the others.
-    const bool ordinary = date.year >= 1800 && date.year < 2200;
-    if (date.short_year || ordinary) endings_.insert(date.year % years_per_century);
-    if (ordinary) full_.push_back(date.year);
+    ++count_;
+    if (date.short_year) endings_.insert(date.year);
+    // Other years, such as 9999 and the spreadsheets' day 0 in 1899 or 1900, stand for "no date".
+    const bool real =
+        date.year >= 1800 && date.year < 2200 && date.year != 1899 && date.year != 1900;
+    if (real) full_.push_back(date.year);
   }
 
   /// The endings 00 to 99 form a circle, and the column's span is what lies outside its widest gap.
   /// Nothing if another gap is over half as wide. The span goes in the century that brings it
-  /// nearest to the column's full years, or else to `typical_year`.
+  /// nearest to the column's full years if a tenth of its dates have one, or else to
+  /// `typical_year`. With no endings it is the span of the full years.
   [[nodiscard]] std::optional<YearSpan> span() {
     // The hundred years around this one hold most dates of birth, and most due dates.
     constexpr int typical_year = 1990;
+    constexpr std::size_t dates_per_full_year = 10;
+    std::sort(full_.begin(), full_.end());
+    if (endings_.empty())
+      return full_.empty() ? std::nullopt : std::optional(YearSpan{full_.front(), full_.back()});
     int widest = 0, next_widest = 0, first = 0, previous = *endings_.rbegin() - years_per_century;
     for (const int ending : endings_) {
       const int gap = ending - std::exchange(previous, ending);
@@ -49,9 +56,9 @@ class WrittenYears {
       widest = std::max(widest, gap);
     }
     if (2 * next_widest > widest) return {};
-    std::sort(full_.begin(), full_.end());
     const int length = years_per_century - widest,
-              near = full_.empty() ? typical_year : full_[full_.size() / 2];
+              near = dates_per_full_year * full_.size() < count_ ? typical_year
+                                                                 : full_[full_.size() / 2];
     first +=
         (near + years_before_middle - first - length / 2) / years_per_century * years_per_century;
     return YearSpan{first, first + length};
@@ -60,6 +67,7 @@ class WrittenYears {
  private:
   std::set<int> endings_;
   std::vector<int> full_;
+  std::size_t count_ = 0;
 };
 
 }  // namespace possibility::table

@@ -3,7 +3,7 @@
 // A table model's answers, and the part of it that works on numbers. This interface keeps the
 // networks out of every file that only handles cells.
 
-#include <possibility/detail/eigen.hpp>
+#include <possibility/core/matrix.hpp>
 #include <possibility/table/numbers.hpp>
 
 #include <filesystem>

@@ -2,7 +2,7 @@
 
 // What a user may say about fitting a table.
 
-#include <possibility/detail/eigen.hpp>
+#include <possibility/core/matrix.hpp>
 
 #include <cstdint>
 #include <functional>

@@ -3,6 +3,7 @@
 // A column's categories.
 
 #include <possibility/table/block.hpp>
+#include <possibility/table/numbers.hpp>
 
 #include <set>
 #include <tuple>
@@ -21,17 +22,23 @@ struct Level {
 inline std::vector<Level> count_levels(const Block& block, const RowIndices& rows,
                                        std::size_t position) {
   using Status = MissingRule::Status;
-  std::unordered_map<std::string_view, std::size_t> counts, missing_words;
+  std::unordered_map<std::string_view, std::size_t> counts;
+  std::map<std::pair<std::string_view, Status>, std::size_t> codes;
   for (const std::size_t i : rows) {
+    const std::string_view cell = block.rows[i][position];
     const Status status = block.missing.status(block.rows[i], position);
     if (status != Status::missing)
-      ++(status == Status::text ? counts : missing_words)[block.rows[i][position]];
+      ++(status == Status::text ? counts[cell] : codes[{cell, status}]);
   }
   std::vector<std::string_view> others;
   others.reserve(counts.size());
   for (const auto& [text, count] : counts) others.push_back(text);
-  for (const auto& [word, count] : missing_words) {
-    if (counts.contains(word) || is_code_among(word, others)) counts[word] += count;
+  const auto is_number = [](std::string_view text) { return read_number(text).valid(); };
+  for (const auto& [code, count] : codes) {
+    const bool is_value = code.second == Status::quoted_code
+                              ? !std::all_of(others.begin(), others.end(), is_number)
+                              : is_code_among(code.first, others);
+    if (is_value) counts[code.first] += count;
   }
   std::vector<Level> spellings, levels;
   spellings.reserve(counts.size());
@@ -63,8 +70,10 @@ class MissingInColumn {
   }
 
   [[nodiscard]] bool operator()(const MissingRule& rule, const Record& row, std::size_t k) const {
-    return rule.status(row, k) == MissingRule::Status::missing ||
-           (is_missing_word(row[k]) && !words_.contains(category_key(row[k])));
+    const std::string_view cell = row[k];
+    if (!is_missing_word(cell) || rule.is_listed(cell))
+      return rule.status(row, k) == MissingRule::Status::missing;
+    return rule.is_bare_among_quoted(row, k) || !words_.contains(category_key(cell));
   }
 
  private:

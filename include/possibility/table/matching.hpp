@@ -47,10 +47,10 @@ inline ValueParser parser_for(const Schema& schema, const Source& source,
   for (std::size_t k = 0; k < positions.size(); ++k) {
     const Column& column = schema.columns[k];
     if (!positions[k] || !column.is_quantity()) continue;
-    quantities.push_back({*positions[k], column.kind == ColumnKind::date, column.unit});
-    if (column.kind != ColumnKind::date) continue;
-    quantities.back().years = {static_cast<int>(calendar_day(column.lowest).year()),
-                               static_cast<int>(calendar_day(column.highest).year())};
+    quantities.push_back({.position = *positions[k],
+                          .date = column.kind == ColumnKind::date,
+                          .unit = column.unit,
+                          .first_year = column.first_year});
   }
   return {source, quantities, missing_advice(source), schema.notation};
 }

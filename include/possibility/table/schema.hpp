@@ -26,6 +26,8 @@ struct Column {
   double log_scale = 0;           ///< if positive, asinh(value / log_scale) is an input too
   std::vector<double> periods{};  ///< in days; each gives a sine and a cosine
   bool trend = true;              ///< if not, only the periods depend on the value
+  std::optional<int>
+      first_year{};  ///< the earliest that two digits mean; none if they are ambiguous
 
   // Categories.
   std::vector<std::string> levels{};  ///< each has an input

@@ -36,6 +36,8 @@ inline nlohmann::ordered_json column_json(const Column& column) {
   json["log_scale"] = column.log_scale;
   json["periods"] = column.periods;
   json["trend"] = column.trend;
+  if (column.kind == ColumnKind::date)
+    json["first_year"] = column.first_year ? nlohmann::ordered_json(*column.first_year) : nullptr;
   return json;
 }
 
@@ -59,8 +61,11 @@ inline std::string schema_text(const Schema& schema) {
 
 /// Brings a schema that an earlier release stored up to date. No other code knows of older forms.
 inline void upgrade_schema(nlohmann::json& json) {
-  // Before `trend` was stored, every column used its trend.
-  for (nlohmann::json& column : json.at("columns")) column.emplace("trend", true);
+  // Before these were stored, every column used its trend, and two digits meant 1969 to 2068.
+  for (nlohmann::json& column : json.at("columns")) {
+    column.emplace("trend", true);
+    column.emplace("first_year", 1969);
+  }
 }
 
 /// Reads a schema, and throws `TableError` for one that is damaged, newer or of another kind.
@@ -169,6 +174,12 @@ class SchemaLoader {
     json.at("log_scale").get_to(column.log_scale);
     json.at("periods").get_to(column.periods);
     json.at("trend").get_to(column.trend);
+    if (const nlohmann::json& year = json.at("first_year"); !year.is_null()) {
+      constexpr int last_start = 9900;
+      check(year.is_number_integer() && year >= 0 && year <= last_start,
+            "a first year is impossible");
+      column.first_year = year.get<int>();
+    }
     check(column.lowest <= column.median && column.median <= column.highest &&
               column.log_scale >= 0 &&
               std::all_of(column.periods.begin(), column.periods.end(),

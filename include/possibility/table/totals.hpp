@@ -1,11 +1,12 @@
 #pragma once
 
-// Rows of totals near the end of a table. They are known by their numbers: "Total" and "sum" may be
+// Rows of totals and subtotals. They are known by their numbers: "Total" and "sum" may be
 // categories, and a real total may be labelled in any language or not at all.
 
 #include <possibility/table/numbers.hpp>
 #include <possibility/table/record.hpp>
 
+#include <optional>
 #include <span>
 
 namespace possibility::table {
@@ -22,13 +23,18 @@ class RunningSum {
   }
 
   /// Cells that were rounded for display add up only roughly. But each term of a doubling series is
-  /// also roughly the sum so far, so the loose tolerance applies only far above the largest term.
+  /// also roughly the sum so far, so the loose tolerance applies only far above the largest term. A
+  /// small whole number is no evidence, since counts meet their sum by chance.
   [[nodiscard]] bool has_sum(double cell) const {
     constexpr int least_terms = 5;
-    constexpr double exact = 1e-9, rounded = 2e-3, far_above = 3;
-    const double tolerance = std::abs(cell) > far_above * largest_ ? rounded : exact;
-    return terms_ >= least_terms && std::abs(cell) > largest_ && near(sum_, cell, tolerance);
+    constexpr double exact = 1e-9, rounded = 2e-3, far_above = 3, least_count = 20;
+    if (terms_ < least_terms || (std::abs(cell) < least_count && cell == std::floor(cell)))
+      return false;
+    return near(sum_, cell, std::abs(cell) > far_above * largest_ ? rounded : exact);
   }
+
+  /// Terms of both signs can have a sum that is an ordinary value too.
+  [[nodiscard]] bool is_beyond_terms(double cell) const { return std::abs(cell) > largest_; }
 
   [[nodiscard]] bool has_mean(double cell) const {
     constexpr double tolerance = 0.02;  // A mean is often shown with only two digits.
@@ -46,45 +52,91 @@ class RunningSum {
   int terms_ = 0;  ///< those other than 0
 };
 
-/// Whether a row has a blank or a text that no row above has in that column.
-inline bool has_label(const Record& row, std::span<const Record> above) {
+/// How a row's numbers compare with some rows above it.
+struct SummaryEvidence {
+  std::size_t sums = 0;
+  std::size_t means = 0;
+  std::size_t others = 0;
+  bool beyond_terms = false;  ///< one of the sums is
+
+  [[nodiscard]] bool only_means() const { return means > 0 && sums + others == 0; }
+};
+
+/// A `RunningSum` for each column and convention.
+class ColumnSums {
+ public:
+  void add(const std::vector<Readings>& row) {
+    columns_.resize(std::max(columns_.size(), row.size()));
+    for (std::size_t k = 0; k < row.size(); ++k) {
+      for (const Convention convention : {decimal_point, decimal_comma})
+        columns_[k][convention].add(row[k].value[convention]);
+    }
+  }
+
+  [[nodiscard]] SummaryEvidence compare(const std::vector<Readings>& row) const {
+    SummaryEvidence evidence;
+    for (std::size_t k = 0; k < std::min(row.size(), columns_.size()); ++k) {
+      if (!row[k].valid()) continue;
+      bool sum = false, mean = false;
+      for (const Convention convention : {decimal_point, decimal_comma}) {
+        const RunningSum& column = columns_[k][convention];
+        const double cell = row[k].value[convention];
+        mean |= column.has_mean(cell);
+        if (!column.has_sum(cell)) continue;
+        sum = true;
+        evidence.beyond_terms |= column.is_beyond_terms(cell);
+      }
+      ++(sum ? evidence.sums : mean ? evidence.means : evidence.others);
+    }
+    return evidence;
+  }
+
+ private:
+  std::vector<std::array<RunningSum, 2>> columns_;
+};
+
+/// Whether a row has a cell that is no number, and that no row above has in that column.
+inline bool has_label(const Record& row, std::span<const Record> above, bool blanks_only) {
   for (std::size_t k = 0; k < row.size(); ++k) {
     const auto same = [&](const Record& other) { return other[k] == row[k]; };
-    if (!read_number(row[k]).valid() && std::none_of(above.begin(), above.end(), same)) return true;
+    const bool may_be_label = blanks_only ? row[k].empty() : !read_number(row[k]).valid();
+    if (may_be_label && std::none_of(above.begin(), above.end(), same)) return true;
   }
   return false;
 }
 
-/// Which of the last five rows summarise the others. Such a row holds a column's sum, and its sums,
-/// its means and a label outnumber its other numbers. Below one, a row of means alone counts too.
+/// Which rows summarise others: all those above, or those since the last such row. One of its
+/// numbers is a sum, and its sums, its means and a label outnumber its other numbers. A sum that
+/// could be an ordinary value counts only in a row with a blank. A labelled row of means next to it
+/// counts too.
 inline std::vector<std::size_t> find_totals(std::span<const Record> rows) {
-  constexpr std::size_t searched = 5;
-  std::vector<std::array<RunningSum, 2>> columns;
   std::vector<std::size_t> totals;
-  const auto summarises = [&](std::size_t i) {
-    std::size_t sums = 0, means = 0, others = 0;
-    for (std::size_t k = 0; k < rows[i].size(); ++k) {
-      const Readings cell = read_number(rows[i][k]);
-      const auto has = [&](auto test) {
-        return (columns[k][0].*test)(cell.value[0]) || (columns[k][1].*test)(cell.value[1]);
-      };
-      if (cell.valid())
-        ++(has(&RunningSum::has_sum) ? sums : has(&RunningSum::has_mean) ? means : others);
-    }
-    if (sums == 0 && (totals.empty() || means == 0 || others > 0)) return false;
-    return sums + means + (has_label(rows[i], rows.first(i)) ? 1 : 0) > others;
-  };
+  ColumnSums all, section;
+  std::optional<ColumnSums> before_means;  // `all` without the last row, if that may hold means.
+  std::vector<Readings> cells;
   for (std::size_t i = 0; i < rows.size(); ++i) {
-    columns.resize(std::max(columns.size(), rows[i].size()));
-    if (i + searched >= rows.size() && summarises(i)) {
+    cells.clear();
+    for (std::size_t k = 0; k < rows[i].size(); ++k) cells.push_back(read_number(rows[i][k]));
+    const auto is_total = [&](const SummaryEvidence& e) {
+      if (e.sums == 0 || e.sums + e.means < e.others) return false;
+      if (!e.beyond_terms) return has_label(rows[i], rows.first(i), true);
+      return e.sums + e.means > e.others || has_label(rows[i], rows.first(i), false);
+    };
+    const SummaryEvidence overall = all.compare(cells);
+    const bool follows_total = !totals.empty() && totals.back() + 1 == i;
+    const bool follows_means = before_means && is_total(before_means->compare(cells));
+    before_means.reset();
+    if (follows_means && has_label(rows[i - 1], rows.first(i - 1), false)) totals.push_back(i - 1);
+    if (follows_means || is_total(overall) ||
+        (!totals.empty() && is_total(section.compare(cells))) ||
+        (follows_total && overall.only_means() && has_label(rows[i], rows.first(i), false))) {
       totals.push_back(i);
+      section = {};
       continue;
     }
-    for (std::size_t k = 0; k < rows[i].size(); ++k) {
-      const Readings cell = read_number(rows[i][k]);
-      for (const Convention convention : {decimal_point, decimal_comma})
-        columns[k][convention].add(cell.value[convention]);
-    }
+    if (overall.only_means()) before_means = all;
+    all.add(cells);
+    section.add(cells);
   }
   return totals;
 }

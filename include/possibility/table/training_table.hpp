@@ -46,6 +46,10 @@ class TrainingTable {
     ValueParser parser(source, quantities, missing_advice(source));
     block = parser.parse(std::move(block.rows));
     schema.notation = parser.notation();
+    for (const ValueColumn& column : quantities) {
+      if (column.date)
+        schema.columns[column.position].first_year = parser.first_year(column.position);
+    }
     mark_constants(source);
     if (!schema.classifies()) measure_target(source);
   }

@@ -21,7 +21,7 @@ struct ValueColumn {
   bool required = false;                                     ///< a missing cell is an error
   bool logit = false;                                        ///< -inf is a value
   double largest = std::numeric_limits<double>::infinity();  ///< in size
-  std::optional<YearSpan> years{};                           ///< of its dates in training
+  std::optional<int> first_year{};                           ///< that two digits meant in training
   std::string more_advice{};                                 ///< for a cell that is no value
 };
 
@@ -50,8 +50,7 @@ class ValueParser {
       if (quantity.date && format.dates) settle(column, static_cast<Convention>(*format.dates), 0);
       if (!quantity.date && format.decimal)
         settle(column, static_cast<Convention>(*format.decimal), 0);
-      if (quantity.years) column.first_year = quantity.years->century_start();
-      if (format.years_from) column.first_year = format.years_from;
+      column.first_year = format.years_from ? format.years_from : quantity.first_year;
     }
   }
 
@@ -60,12 +59,13 @@ class ValueParser {
     constexpr std::size_t most_named = 100;
     std::string list;
     std::size_t count = 0;
-    Block block = parse(std::move(rows), [&](Block& so_far, std::size_t row,
-                                             const ValueColumn& column, const std::string& cause) {
-      if (++count > most_named) return;
-      list += join(count > 1 ? "\n" : "", source_.at(so_far.rows[row], column.position), ": ",
-                   cause, count == 1 ? advice_ + column.more_advice : "");
-    });
+    Block block =
+        parse(std::move(rows), [&](Block& so_far, std::size_t row, const ValueColumn& column,
+                                   const std::string& cause, bool advise) {
+          if (++count > most_named) return;
+          list += join(count > 1 ? "\n" : "", source_.at(so_far.rows[row], column.position), ": ",
+                       cause, count == 1 && advise ? advice_ + column.more_advice : "");
+        });
     if (count > most_named) list += join("\nand ", count - most_named, " more such cells");
     if (count > 0) throw TableError(list);
     return block;
@@ -74,16 +74,24 @@ class ValueParser {
   /// Leaves such cells in `Block::unreadable`, and notes the first in each column.
   Block parse_leniently(std::vector<Record> rows) {
     return parse(std::move(rows), [&](Block& block, std::size_t row, const ValueColumn& column,
-                                      const std::string& cause) {
+                                      const std::string& cause, bool advise) {
       block.unreadable[{row, column.position}] = cause;
       if (noted_columns_.insert(column.position).second)
-        source_.note(source_.at(block.rows[row], column.position), cause + advice_);
+        source_.note(source_.at(block.rows[row], column.position), cause + (advise ? advice_ : ""));
     });
   }
 
   [[nodiscard]] Notation notation() const {
     return {source_.separator().value_or(','), shared_convention(false), shared_convention(true),
             missing_.missing};
+  }
+
+  /// The earliest year that two digits mean in a column, unless its dates span over a century.
+  [[nodiscard]] std::optional<int> first_year(std::size_t position) const {
+    for (const ColumnState& column : columns_) {
+      if (column.quantity.position == position) return column.first_year;
+    }
+    return {};
   }
 
  private:
@@ -108,6 +116,7 @@ class ValueParser {
   struct Outcome {
     double value = no_value;
     std::string cause{};
+    bool has_advice = false;  ///< the cause says what to do
   };
 
   /// A column keeps its convention from block to block.
@@ -127,7 +136,7 @@ class ValueParser {
         const Outcome outcome = missing ? Outcome{} : evaluate(column, block.rows[i]);
         block.values[column.quantity.position].push_back(outcome.value);
         if (!outcome.cause.empty())
-          on_bad_cell(block, i, column.quantity, cite(text) + outcome.cause);
+          on_bad_cell(block, i, column.quantity, cite(text) + outcome.cause, !outcome.has_advice);
       }
     }
     return block;
@@ -154,14 +163,14 @@ class ValueParser {
       years.add(date);
       if (date.valid() && date.short_year && first_short == nullptr) first_short = &row;
     }
+    const std::optional<YearSpan> span = years.span();
+    if (span) column.first_year = span->century_start();
     if (first_short == nullptr) return;
     const std::string where = source_.at(*first_short, column.quantity.position);
-    const std::optional<YearSpan> span = years.span();
     if (!span) {
       throw TableError(where, "the years have two digits, and do not show where a century begins; ",
                        "pass the earliest year, such as ", source_.option("years_from", "1930"));
     }
-    column.first_year = span->century_start();
     source_.note(where, join("read the years of two digits as ", span->first, " to ", span->last,
                              "; ", source_.option("years_from"), " decides"));
   }
@@ -249,7 +258,16 @@ class ValueParser {
       return refuse(" has a year of two digits, and training spanned centuries (see ",
                     source_.option("years_from"), ')');
     if (cell.value[0] == cell.value[1]) return {cell.value[0]};
-    if (!column.convention) settle(column, fallback_convention(quantity, row), row.line);
+    if (!column.convention) {
+      const std::optional<Convention> fallback = fallback_convention(quantity, row);
+      if (!fallback) {
+        return {
+            .cause = join(" could have ", described(quantity.date, 0), " or ",
+                          described(quantity.date, 1), "; pass ", deciding_options(quantity.date)),
+            .has_advice = true};
+      }
+      settle(column, *fallback, row.line);
+    }
     if (!cell.allows(*column.convention)) return refuse(conflict_text(column));
     if (cell.allows(1 - *column.convention)) {
       if (column.is_inconsistent()) return refuse(" has two readings, and its column uses both");
@@ -259,10 +277,9 @@ class ValueParser {
   }
 
   /// For a cell with two readings, in a column that does not tell them apart.
-  Convention fallback_convention(const ValueColumn& quantity, const Record& row) {
+  std::optional<Convention> fallback_convention(const ValueColumn& quantity, const Record& row) {
     const bool date = quantity.date;
     const std::string_view text = row[quantity.position];
-    const std::string where = source_.at(row, quantity.position);
     const std::optional<char> separator = source_.separator();
     const bool commas = !date && separator.value_or(',') == ',';
     std::optional<Convention> convention = shared_convention(date);
@@ -275,18 +292,15 @@ class ValueParser {
       convention = decimal_point;
       reason = separator ? "as is usual between commas" : "as is usual";
     }
-    if (!convention) {
-      throw TableError(where, cite(text), " could have ", described(date, 0), " or ",
-                       described(date, 1), "; pass ", deciding_options(date));
-    }
+    if (!convention) return {};
     const bool ordinary =
         commas && *convention == decimal_point && text.find(',') == std::string_view::npos;
     if (!ordinary && !std::exchange(noted_[date], true)) {
-      source_.note(where,
+      source_.note(source_.at(row, quantity.position),
                    join("read ", cite(text), " and its like with ", described(date, *convention),
                         ", ", reason, "; ", deciding_options(date), " decides"));
     }
-    return *convention;
+    return convention;
   }
 
   const Source& source_;

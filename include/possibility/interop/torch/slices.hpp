@@ -4,7 +4,7 @@
 // (samples, channels, targets, positions); one of the three other axes gives a matrix its rows,
 // and there is a matrix for each index of the remaining two.
 
-#include <possibility/detail/view.hpp>
+#include <possibility/core/view.hpp>
 #include <possibility/interop/torch/arguments.hpp>
 #include <possibility/interop/torch/autograd.hpp>
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <possibility/detail/eigen.hpp>
+#include <possibility/core/matrix.hpp>
 
 #include <new>
 

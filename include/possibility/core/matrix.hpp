@@ -10,7 +10,7 @@
 #pragma GCC diagnostic pop
 #endif
 
-#include <possibility/detail/compiler_flags.hpp>
+#include <possibility/core/compiler_flags.hpp>
 
 #include <Eigen/Core>
 
@@ -26,6 +26,9 @@ using Index = Eigen::Index;
 
 template <class Scalar, int Size = Eigen::Dynamic>
 using Vector = Eigen::Matrix<Scalar, Size, 1>;
+
+template <class Scalar, int Rows = Eigen::Dynamic, int Cols = Rows>
+using Matrix = Eigen::Matrix<Scalar, Rows, Cols>;
 
 /// A batch of samples, one to a row.
 template <class Scalar>
