@@ -131,7 +131,7 @@ TEST_CASE("projection raises the doubt in a gap and beyond the data, and leaves 
   const Eigen::Vector4d at(1, 0, 1.8, 1e300);
   ps::Regressor::Workspace workspace;
   const ps::Regressor model = ps::Regressor(options).fit(x, y);
-  const ps::Estimates e = model.predict(at, workspace);
+  const ps::Estimates& e = model.predict(at, workspace);
   CHECK((e.abstain == Eigen::Array4<bool>(false, true, true, true)).all());
   CHECK(e.epistemic_variance.bottomRows(3).minCoeff() > 200 * e.epistemic_variance(0));
   for (Index i = 0; i < 2; ++i)
@@ -141,7 +141,8 @@ TEST_CASE("projection raises the doubt in a gap and beyond the data, and leaves 
   CHECK((whole.abstain == e.abstain).all());
   CHECK((whole.tempered(0.5).abstain == e.abstain).all());
   options.projected = false;
-  const ps::Estimates& plain = ps::Regressor(options).fit(x, y).predict(at, workspace);
+  ps::Regressor::Workspace second;
+  const ps::Estimates& plain = ps::Regressor(options).fit(x, y).predict(at, second);
   CHECK(plain.mean == e.mean);
   CHECK(plain.aleatoric_variance == e.aleatoric_variance);
   CHECK_FALSE(plain.abstain.any());

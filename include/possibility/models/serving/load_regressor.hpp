@@ -15,10 +15,10 @@ struct Stored<Regressor> {
   static FittedRegressor read(Reader& file) {
     nn::Network<float> network = file.network();
     const auto loss = io::named<RegressionLoss>(regression_losses, file.description().at("loss"));
-    const Index outputs = network.output().size();
+    const Index inputs = network.input().size(), outputs = network.output().size();
     const Index targets = std::max<Index>(1, outputs / outputs_per_target(loss));
     check_outputs(outputs, loss, targets);
-    FittedRegressor model{.inputs = file.standardiser("inputs", network.input().size()),
+    FittedRegressor model{.inputs = file.standardiser("inputs", inputs),
                           .targets = file.standardiser("targets", targets),
                           .network = std::move(network),
                           .tempering = file.number("tempering", tiny, 1),
