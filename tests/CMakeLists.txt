@@ -64,7 +64,7 @@ if(POSSIBILITY_BUILD_PROGRAM)
     list(TRANSFORM archives REPLACE ".+" "$<TARGET_FILE:unit_\\0>")
     add_test(NAME cold_units COMMAND "${CMAKE_NM}" --demangle --defined-only ${archives})
     set_tests_properties(cold_units PROPERTIES PASS_REGULAR_EXPRESSION "experiments::add_demo"
-      FAIL_REGULAR_EXPRESSION "xsimd::batch<|gebp_kernel")
+      FAIL_REGULAR_EXPRESSION "xsimd::|possibility::simd::|gebp_kernel")
   endif()
   add_test(NAME program
     COMMAND Python3::Interpreter -B -m unittest discover -s "${CMAKE_CURRENT_SOURCE_DIR}/cli")

@@ -1,7 +1,7 @@
 #pragma once
 
 // `table::train_network` and `TableModel::load`. Networks take long to compile, so that is done in
-// the three files of networks/, side by side, and editing a command rebuilds none of them.
+// the three units of networks/, side by side, and editing a command rebuilds none of them.
 
 #include <possibility/table/estimator.hpp>
 

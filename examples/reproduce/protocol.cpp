@@ -44,23 +44,27 @@ nn::Layers Protocol::with_dropout() const {
 const std::map<std::string, Protocol>& protocols() {
   const auto grey = [](const std::string& folder,
                        const std::pair<std::string, std::string>& other) {
-    return Protocol{folder,
-                    {{"kmnist", "kmnist"}, other},
-                    nn::convnet(10),
-                    0.2,
-                    1e-5,
-                    0.005,
-                    {},
-                    {{"edl", 1e-3}, {"i-edl", 1e-3}, {"r-edl", 1e-3}},
-                    400'000};
+    return Protocol{.folder = folder,
+                    .unknown = {{"kmnist", "kmnist"}, other},
+                    .layers = nn::convnet(10),
+                    .held_out = 0.2,
+                    .lambda = 1e-5,
+                    .fisher_weight = 0.005,
+                    .augmentation = {},
+                    .learning_rates = {{"edl", 1e-3}, {"i-edl", 1e-3}, {"r-edl", 1e-3}},
+                    .quick_samples = 400'000};
   };
   const auto colour = [](const std::string& folder, const std::string& other,
                          const nn::Layers& layers, double lambda, Index quick) {
-    return Protocol{folder,        {{other, other}},
-                    layers,        0.05,
-                    lambda,        0.05,
-                    {true, 4, 15}, {{"edl", 1e-4}, {"r-edl", 1e-4}},
-                    quick};
+    return Protocol{.folder = folder,
+                    .unknown = {{other, other}},
+                    .layers = layers,
+                    .held_out = 0.05,
+                    .lambda = lambda,
+                    .fisher_weight = 0.05,
+                    .augmentation = {.flip = true, .crop_padding = 4, .rotation_degrees = 15},
+                    .learning_rates = {{"edl", 1e-4}, {"r-edl", 1e-4}},
+                    .quick_samples = quick};
   };
   static const std::map<std::string, Protocol> all{
       {"mnist", grey("mnist", {"fashion", "fashion-mnist"})},

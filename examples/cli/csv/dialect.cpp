@@ -3,9 +3,9 @@
 #include "dialect.hpp"
 #include "record_parser.hpp"
 
-#include <compare>
 #include <map>
 #include <set>
+#include <tuple>
 
 namespace cli {
 
@@ -25,7 +25,11 @@ struct Score {
   bool splits = false;  ///< the header has several cells
   std::size_t agreeing_rows = 0;
 
-  auto operator<=>(const Score&) const = default;
+  bool operator==(const Score&) const = default;
+  bool operator>(const Score& other) const {
+    return std::tie(names, splits, agreeing_rows) >
+           std::tie(other.names, other.splits, other.agreeing_rows);
+  }
   [[nodiscard]] bool finds_names() const { return names >= 2; }
 };
 

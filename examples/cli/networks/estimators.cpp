@@ -1,14 +1,7 @@
 #include <possibility/table/serving.hpp>
 
 #include "../networks.hpp"
-
-namespace possibility::table {
-
-// classifier.cpp and regressor.cpp compile these.
-extern template Classifier fit_network<Classifier, int>(const TrainingJob& job);
-extern template Regressor fit_network<Regressor, double>(const TrainingJob& job);
-
-}  // namespace possibility::table
+#include "instances.hpp"
 
 namespace cli {
 

@@ -1,5 +1,6 @@
 #include <possibility/models/regressor.hpp>
-#include <possibility/table/estimator.hpp>
+
+#include "instances.hpp"
 
 namespace possibility::table {
 

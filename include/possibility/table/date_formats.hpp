@@ -9,6 +9,8 @@
 
 namespace possibility::table {
 
+inline bool is_likely_year(int year) { return year >= 1900 && year <= 2099; }
+
 struct DateFormat {
   /// Here %d and %m take one digit or two, %2d and %2m two, %y two and %Y four. A ~ is any of
   /// `word_separators`.
@@ -17,7 +19,7 @@ struct DateFormat {
     none,
     /// The month may come first instead, so a cell can have two readings.
     either_order,
-    /// Such text is often a code, so it is a date only if its year is from 1900 to 2099.
+    /// Such text is often a code, so it is a date only if `is_likely_year`.
     needs_likely_year,
   } caveat = none;
 

@@ -117,8 +117,7 @@ inline Readings read_day(std::string_view text, const DateFormat& format, int fi
   if (!parsed || !parsed->rest.empty()) return {};
   const date::year_month_day& fields = parsed->fields.ymd;
   Readings read{.year = static_cast<int>(fields.year()), .short_year = format.has("%y")};
-  if (format.caveat == DateFormat::needs_likely_year && (read.year < 1900 || read.year > 2099))
-    return {};
+  if (format.caveat == DateFormat::needs_likely_year && !is_likely_year(read.year)) return {};
   date::year year = fields.year();
   if (read.short_year) {
     read.year %= years_per_century;
