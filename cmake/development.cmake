@@ -18,6 +18,10 @@ add_compile_options(-Wall -Wextra -Wpedantic -Wshadow
   $<$<BOOL:${POSSIBILITY_WARNINGS_AS_ERRORS}>:-Werror>
   $<$<BOOL:${POSSIBILITY_NATIVE}>:-march=native>)
 
+possibility_add_compiled()
+# Unoptimised, the vector kernels would make the tests take minutes.
+target_compile_options(possibility_compiled PRIVATE $<$<CONFIG:Debug>:-O1>)
+
 # The library with every component.
 add_library(possibility_all INTERFACE)
 target_link_libraries(possibility_all INTERFACE possibility::io

@@ -9,7 +9,7 @@ write_basic_package_version_file(possibility-config-version.cmake
   COMPATIBILITY SameMinorVersion ARCH_INDEPENDENT)
 
 install(DIRECTORY include/possibility TYPE INCLUDE COMPONENT library)
-install(FILES cmake/possibility-targets.cmake
+install(FILES cmake/possibility-targets.cmake cmake/compiled.cmake cmake/compiled.cpp
   "${PROJECT_BINARY_DIR}/possibility-config.cmake"
   "${PROJECT_BINARY_DIR}/possibility-config-version.cmake"
   DESTINATION "${package_dir}" COMPONENT library)

@@ -5,6 +5,8 @@
 #   possibility::table        adds both of those, utf8proc and Howard Hinnant's date, for table/
 # A component exists when its dependencies are found, or the parent project has defined them. Sets
 # possibility_NOT_FOUND_MESSAGE when the core's are missing.
+include("${CMAKE_CURRENT_LIST_DIR}/compiled.cmake")
+
 macro(possibility_find target)
   if(NOT TARGET ${target})
     find_package(${ARGN} QUIET)

@@ -20,8 +20,7 @@ function(possibility_unit name level)
   endif()
   set_target_properties(unit_${name} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0
     OPTIMIZE_DEPENDENCIES ON)
-  target_link_libraries(unit_${name} PRIVATE possibility::table possibility_csv
-    $<TARGET_NAME_IF_EXISTS:possibility::compiled>)
+  target_link_libraries(unit_${name} PRIVATE possibility::table possibility_csv possibility::compiled)
   set_property(GLOBAL APPEND PROPERTY possibility_${level}_units ${name})
 endfunction()
 
@@ -37,7 +36,7 @@ function(possibility_program target path)
   list(JOIN arg_COMMANDS "," commands)
   target_compile_definitions(${target} PRIVATE "POSSIBILITY_COMMANDS=${commands}")
   target_compile_options(${target} PRIVATE -O0)
-  target_link_libraries(${target} PRIVATE $<TARGET_NAME_IF_EXISTS:possibility::compiled>)
+  target_link_libraries(${target} PRIVATE possibility::compiled)
   foreach(level hot warm cold)
     get_property(units GLOBAL PROPERTY possibility_${level}_units)
     foreach(unit IN LISTS units)

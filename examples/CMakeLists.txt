@@ -4,8 +4,7 @@ if(POSSIBILITY_BUILD_TESTS)
   foreach(source IN LISTS sources)
     cmake_path(GET source STEM name)
     add_executable(example_${name} ${source})
-    target_link_libraries(example_${name} PRIVATE possibility_all
-      $<TARGET_NAME_IF_EXISTS:possibility::compiled>)
+    target_link_libraries(example_${name} PRIVATE possibility_all possibility::compiled)
     target_compile_options(example_${name} PRIVATE -O0)  # They run for less time than -O2 takes.
     add_test(NAME example_${name} COMMAND example_${name})
   endforeach()

@@ -25,8 +25,9 @@ function(possibility_test name folder)
   add_dependencies(tests test_${name})
 endfunction()
 
-# The slowest to compile come first, so that no core idles at the end.
-possibility_test(models models possibility::special)
+# The slowest to compile come first, so that no core idles at the end. The tests of nn/ and io/ use
+# the headers alone, as users do by default.
+possibility_test(models models possibility::special possibility::compiled)
 possibility_test(scalars scalars possibility::special)
 possibility_test(core .)
 possibility_test(calculus calculus possibility::special)
@@ -50,7 +51,7 @@ if(POSSIBILITY_BUILD_PROGRAM)
   possibility_test(cli cli possibility::special possibility_download)
   # The tables' tests borrow the program's compiled networks and reader, and compare with the program.
   possibility_test(table table possibility::table possibility_csv unit_classifier unit_regressor
-    unit_estimators unit_csv $<TARGET_NAME_IF_EXISTS:possibility::compiled>)
+    unit_estimators unit_csv possibility::compiled)
   set_tests_properties(table PROPERTIES ENVIRONMENT "POSSIBILITY=$<TARGET_FILE:program>")
   foreach(name cli table)
     target_compile_options(test_${name} PRIVATE -O0)  # They run for less time than -O2 takes.

@@ -52,7 +52,8 @@ void read_checkpoint(const Path& path) {
 void read_model(const Path& path) {
   ps::StoredModel stored;
   try {
-    stored = ps::detail::model_file::Reader(path).read();
+    ps::detail::model_file::Reader reader(path);
+    stored = ps::detail::model_file::read_either(reader);
   } catch (const nlohmann::json::exception&) {
     return;  // `load_model` makes these two a `FileError`.
   } catch (const std::logic_error&) {
