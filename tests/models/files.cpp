@@ -20,7 +20,7 @@ void rewrite(const std::filesystem::path& from, const std::filesystem::path& to,
   nlohmann::json description = nlohmann::json::parse(file.metadata["possibility.model"]);
   description[nlohmann::json::json_pointer(pointer)] = value;
   file.metadata["possibility.model"] = description.dump();
-  file.seal();
+  file.add_checksum();
   file.save(to);
 }
 

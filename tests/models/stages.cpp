@@ -160,6 +160,7 @@ TEST_CASE("the serving headers include nothing that fits a model") {
   std::set<std::string> classifier, either;
   add_included("models/serving/load_classifier.hpp", classifier);
   add_included("models/serving/load.hpp", either);
+  add_included("table/serving.hpp", either);
   CHECK(classifier.contains("nn/network.hpp"));
   CHECK_FALSE(classifier.contains("prediction.hpp"));  // It needs Boost.Math.
   for (const std::string& header : either) {

@@ -110,7 +110,7 @@ void save_checkpoint(const std::filesystem::path& path, const nn::Trainer<T>& tr
       {"steps", state.optimiser.steps},
       {"epochs_done", state.history.size()},
       {"best_epoch", state.best_epoch}}.dump();
-  file.seal();
+  file.add_checksum();
   file.save(path);
 }
 
@@ -122,7 +122,7 @@ void load_checkpoint(const std::filesystem::path& path, nn::Trainer<T>& trainer,
   SafetensorsReader file(path);
   const nn::Network<T>& network = trainer.network();
   const nn::Weights<T> weights = read_tensors(file, "", network);
-  if (file.is_sealed()) file.check_seal();
+  if (file.has_checksum()) file.verify_checksum();
   if (!file.metadata().contains("possibility.training"))
     throw FileError(path, "it holds weights alone; expected a checkpoint");
   nn::TrainState<T> state;

@@ -28,11 +28,11 @@ inline constexpr std::uint64_t max_safetensors_header = 16 << 20;
 
 /// A CRC-32 of the metadata's other keys and values, and then of the tensors' bytes, each in the
 /// order of their names. Another program may therefore lay the file out anew.
-class Seal {
+class Checksum {
  public:
   static constexpr const char* key = "possibility.crc32";
 
-  explicit Seal(const Metadata& metadata) {
+  explicit Checksum(const Metadata& metadata) {
     for (const auto& [name, value] : metadata) {
       if (name != key) add(name + value);
     }
@@ -64,11 +64,11 @@ class SafetensorsWriter {
         std::string(reinterpret_cast<const char*>(values.data()), values.size() * sizeof(T))};
   }
 
-  /// Adds a checksum of all that is there, for `SafetensorsReader::check_seal`.
-  void seal() {
-    Seal sum(metadata);
+  /// Adds a checksum of all that is there, for `SafetensorsReader::verify_checksum`.
+  void add_checksum() {
+    Checksum sum(metadata);
     for (const auto& [name, tensor] : tensors_) sum.add(tensor.bytes);
-    metadata[Seal::key] = sum.text();
+    metadata[Checksum::key] = sum.text();
   }
 
   /// Replaces the file whole, or leaves it as it was.
@@ -149,10 +149,10 @@ class SafetensorsReader {
   [[nodiscard]] const Metadata& metadata() const { return metadata_; }
   [[nodiscard]] const std::map<std::string, Entry>& entries() const { return entries_; }
 
-  [[nodiscard]] bool is_sealed() const { return metadata_.contains(Seal::key); }
+  [[nodiscard]] bool has_checksum() const { return metadata_.contains(Checksum::key); }
 
-  void check_seal() {
-    Seal sum(metadata_);
+  void verify_checksum() {
+    Checksum sum(metadata_);
     std::string block;
     for (const auto& [name, entry] : entries_) {
       for (std::uint64_t at = entry.begin; at < entry.end; at += block.size()) {
@@ -161,7 +161,7 @@ class SafetensorsReader {
         sum.add(block);
       }
     }
-    if (!is_sealed() || metadata_.at(Seal::key) != sum.text())
+    if (!has_checksum() || metadata_.at(Checksum::key) != sum.text())
       throw FileError(path_, "it is damaged: its contents do not match its checksum");
   }
 

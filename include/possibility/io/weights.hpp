@@ -71,7 +71,7 @@ template <KernelScalar T>
 void save_weights(const std::filesystem::path& path, const nn::Network<T>& network) {
   SafetensorsWriter file;
   add_tensors(file, "", network, network.weights());
-  file.seal();
+  file.add_checksum();
   file.save(path);
 }
 
@@ -85,7 +85,7 @@ template <KernelScalar T>
 void load_weights(const std::filesystem::path& path, nn::Network<T>& network) {
   SafetensorsReader file(path);
   const nn::Weights<T> weights = read_tensors(file, "", network);
-  if (file.is_sealed()) file.check_seal();
+  if (file.has_checksum()) file.verify_checksum();
   std::set<std::string> known;
   for (const nn::TensorInfo& tensor : network.tensors()) known.insert(tensor.name);
   for (const auto& [name, entry] : file.entries()) {

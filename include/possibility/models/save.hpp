@@ -55,7 +55,7 @@ class Writer {
     file_.metadata[prefix + "notes"] = notes;
     try {
       file_.metadata[key] = description_.dump();
-      file_.seal();
+      file_.add_checksum();
       file_.save(path);
     } catch (const nlohmann::json::type_error&) {
       bad_value("save_model", "the notes or a layer's name are not UTF-8; expected text");

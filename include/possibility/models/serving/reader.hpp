@@ -30,7 +30,7 @@ class Reader {
     }
   }
 
-  void check_seal() { file_.check_seal(); }
+  void verify_checksum() { file_.verify_checksum(); }
 
   /// The checksum leaves out the tensors' names, so a damaged name of an optional tensor shows only
   /// here.
@@ -133,7 +133,7 @@ template <class Read>
 auto with_reader(const std::filesystem::path& path, const Read& read) {
   try {
     Reader reader(path);
-    reader.check_seal();
+    reader.verify_checksum();
     return read(reader);
   } catch (const nlohmann::json::exception& cause) {
     throw io::FileError(path, "the model's description is damaged: ", cause.what());
