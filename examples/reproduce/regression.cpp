@@ -1,3 +1,5 @@
+#include <possibility/models/regressor.hpp>
+
 #include "regression.hpp"
 
 namespace experiments {

@@ -2,7 +2,7 @@
 
 // What the regression experiments share.
 
-#include <possibility/models/regressor.hpp>
+#include <possibility/models/serving/regressor.hpp>
 
 #include "../report/axis.hpp"
 

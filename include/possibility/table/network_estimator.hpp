@@ -3,7 +3,6 @@
 // The ready-made classifier and regressor as estimators for a table.
 
 #include <possibility/models/save.hpp>
-#include <possibility/models/serving/load.hpp>
 #include <possibility/table/estimator.hpp>
 
 namespace possibility::table {

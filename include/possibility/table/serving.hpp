@@ -3,6 +3,7 @@
 // Loads, saves and predicts with a `TableModel`, without the code that fits one to a table. Needs
 // the `possibility::table` component.
 
+#include <possibility/models/serving/load.hpp>
 #include <possibility/table/network_estimator.hpp>
 #include <possibility/table/predictor.hpp>
 #include <possibility/table/schema_json.hpp>
