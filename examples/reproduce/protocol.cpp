@@ -78,7 +78,7 @@ const std::map<std::string, Protocol>& protocols() {
 }
 
 Recipe Protocol::fast_convnet_recipe(std::optional<Index> epochs) const {
-  return fast_recipe(nn::convnet(layers.back().outputs), epochs);
+  return fast_recipe(nn::convnet(layers.back().as<nn::Dense>()->outputs), epochs);
 }
 
 Recipe demo_recipe(Index classes, Index epochs) {
