@@ -1,19 +1,12 @@
 #pragma once
 
+#include <possibility/detail/concatenate.hpp>
 #include <possibility/detail/scalar.hpp>
 
-#include <sstream>
 #include <stdexcept>
 #include <string>
 
 namespace possibility::detail {
-
-template <class... Parts>
-[[gnu::cold]] std::string concatenate(const Parts&... parts) {
-  std::ostringstream text;
-  (text << ... << parts);
-  return text.str();
-}
 
 /// Messages read "where: what it is; expected the rule".
 template <class... Parts>

@@ -142,6 +142,13 @@ class Trainer {
     detail::FunctionRef<double(std::span<const Index>, LossContext<T>&)> loss;
   };
 
+  /// What the run draws at random. Their values are part of what a seed means.
+  enum class Draw { dropout, order, augmentation };
+
+  [[nodiscard]] std::uint64_t seed_for(Draw draw, Index step_or_epoch) const {
+    return derive_seed(derive_seed(options_.seed, static_cast<std::uint64_t>(draw)), step_or_epoch);
+  }
+
   static std::map<std::string, TensorOptions> options_of_tensors(const Network<T>& network,
                                                                  const TrainOptions& options) {
     std::map<std::string, TensorOptions> all;
@@ -190,7 +197,7 @@ class Trainer {
   /// The forward pass moves batch norm's statistics, so a step that is not taken puts them back.
   template <class Loss>
   Step update(Outputs inputs, Loss&& loss, double rate_factor) {
-    const auto seed = derive_seed(derive_seed(options_.seed, 0), state_.optimiser.steps);
+    const auto seed = seed_for(Draw::dropout, state_.optimiser.steps);
     statistics_ = network_->weights().statistics;
     Step done;
     try {
@@ -259,13 +266,12 @@ class Trainer {
         task.rows - (last < task.rows && last < backpropagate_.least_rows() ? last : 0);
     const Index batches = simd::divide_up(used, options_.batch_size),
                 steps = batches * options_.epochs;
-    const std::vector<Index> order =
-        shuffled(task.rows, derive_seed(derive_seed(options_.seed, 1), epoch));
+    const std::vector<Index> order = shuffled(task.rows, seed_for(Draw::order, epoch));
     std::optional<Random> random;
-    if (options_.augmentation.any())
-      random.emplace(derive_seed(derive_seed(options_.seed, 2), epoch));
+    if (options_.augmentation.any()) random.emplace(seed_for(Draw::augmentation, epoch));
     const Index decays = options_.decay_epochs > 0 ? epoch / options_.decay_epochs : 0;
-    const double decay = std::pow(0.1, decays);
+    constexpr double decay_factor = 0.1;  // As in PyTorch's StepLR.
+    const double decay = std::pow(decay_factor, decays);
     double total = 0;
     for (Index batch = 0; batch < batches; ++batch) {
       const Index first = batch * options_.batch_size,

@@ -2,22 +2,18 @@
 
 // The error that a bad table gives, and the pieces that its messages are made of.
 
+#include <possibility/detail/concatenate.hpp>
+
 #include <algorithm>
-#include <locale>
-#include <sstream>
 #include <stdexcept>
 #include <string>
 #include <string_view>
 
 namespace possibility::table {
 
-/// The parts one after another, with a decimal point whatever the global locale is.
 template <class... Parts>
 std::string join(const Parts&... parts) {
-  std::ostringstream text;
-  text.imbue(std::locale::classic());
-  (text << ... << parts);
-  return text.str();
+  return detail::concatenate(parts...);
 }
 
 /// A user's UTF-8 text, shortened for a message, with spaces in place of control characters.
