@@ -20,7 +20,7 @@ struct Footprint {
   Index width = 0;
 
   template <class T>
-  Footprint(const char* what, MatrixView<T> m) : name(what) {
+  Footprint(const char* what, const MatrixView<T>& m) : name(what) {
     if (m.rows() == 0 || m.cols() == 0) return;
     constexpr Index size = sizeof(T);
     const Index down = m.rows() > 1 ? m.rowStride() * size : 0,
@@ -34,7 +34,7 @@ struct Footprint {
   }
 
   template <class T>
-  Footprint(const char* what, VectorView<T> v)
+  Footprint(const char* what, const VectorView<T>& v)
       : Footprint(what, MatrixView<T>(v.data(), v.size(), 1, v.innerStride())) {}
 
   [[nodiscard]] bool overlaps(const Footprint& other) const {
@@ -56,7 +56,7 @@ struct Footprint {
 
 /// Whether a kernel is asked to write its matrix exactly over the one that it reads.
 template <class T>
-bool same_entries(MatrixView<const T> in, MatrixView<T> out) {
+bool same_entries(const MatrixView<const T>& in, const MatrixView<T>& out) {
   return in.data() == out.data() && in.rows() == out.rows() && in.cols() == out.cols() &&
          (in.rows() <= 1 || in.rowStride() == out.rowStride()) &&
          (in.cols() <= 1 || in.colStride() == out.colStride());

@@ -59,12 +59,13 @@ template <KernelScalar T>
   bad_value(where, "row ", row, ": the result overflows; expected logits of smaller size");
 }
 
-/// One call of a classification loss, checked on construction.
+/// One call of a classification loss, checked on construction. Its labels must outlive it.
 template <KernelScalar T>
 class ClassificationCall {
  public:
-  ClassificationCall(const char* where, MatrixView<const T> logits, const LabelView<T>& labels,
-                     std::optional<MatrixView<T>> gradient, const ClassificationOptions<T>& options,
+  ClassificationCall(const char* where, const MatrixView<const T>& logits,
+                     const LabelView<T>& labels, const std::optional<MatrixView<T>>& gradient,
+                     const ClassificationOptions<T>& options,
                      double label_tolerance = simplex_tolerance)
       : where_(where),
         labels_(labels),
@@ -198,7 +199,7 @@ class ClassificationCall {
   }
 
   const char* where_;
-  LabelView<T> labels_;
+  const LabelView<T>& labels_;
   ClassificationOptions<T> options_;
   MatrixView<T> gradient_;
   simd::ClassBatch<T> batch_;

@@ -54,8 +54,8 @@ class RowKernel {
         gradient.setZero();
         const T value = function_(RowIn<T>(z, classes), RowIn<T>(y, classes), gradient);
         if (simd::all_finite(gradient.data(), classes)) result = value;
-        for (Index k = 0; k < tile.gradient.cols(); ++k)
-          tile.gradient(i, k) = gradient[k] * tile.scale[i];
+        for (Index k = 0; k < tile.gradient().cols(); ++k)
+          tile.gradient()(i, k) = gradient[k] * tile.scale[i];
       } catch (...) {
         const std::scoped_lock lock(mutex_);
         if (tile.scale[i] > 0 && (!error_ || tile.first + i < failed_row_)) {

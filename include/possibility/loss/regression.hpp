@@ -59,12 +59,12 @@ struct EvidencePenalty {
   }
 };
 
-/// One call of a regression loss, checked on construction.
+/// One call of a regression loss, checked on construction. Its options must outlive it.
 template <KernelScalar T>
 class RegressionCall {
  public:
-  RegressionCall(const char* where, Index blocks, MatrixView<const T> outputs,
-                 MatrixView<const T> targets, std::optional<MatrixView<T>> gradient,
+  RegressionCall(const char* where, Index blocks, const MatrixView<const T>& outputs,
+                 const MatrixView<const T>& targets, const std::optional<MatrixView<T>>& gradient,
                  const RegressionOptions<T>& options)
       : where_(where),
         options_(options),
@@ -161,14 +161,14 @@ class RegressionCall {
   }
 
   const char* where_;
-  RegressionOptions<T> options_;
+  const RegressionOptions<T>& options_;
   simd::TargetBatch<T> batch_;
 };
 
 /// The loss of a `Formula` that is made from `options`, and that checks its own part of them.
 template <class Formula, KernelScalar T, class Options>
-Loss<T> regression_loss(MatrixView<const T> outputs, MatrixView<const T> targets,
-                        std::optional<MatrixView<T>> gradient, const Options& options) {
+Loss<T> regression_loss(const MatrixView<const T>& outputs, const MatrixView<const T>& targets,
+                        const std::optional<MatrixView<T>>& gradient, const Options& options) {
   return RegressionCall<T>(Formula::name, Formula::blocks, outputs, targets, gradient,
                            RegressionOptions<T>::of(options))
       .run(Formula(options));

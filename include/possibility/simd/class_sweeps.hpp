@@ -77,7 +77,7 @@ class ClassSweeps {
   ClassSweeps(const ClassBatch<T>& batch, Tile<T, results>& tile, PerRow<T>& anchors)
       : logits_(rows_of(batch.logits, tile)),
         labels_(rows_of(batch.soft_labels, tile)),
-        gradient_(tile.gradient),
+        gradient_(tile.gradient()),
         batch_(batch),
         tile_(tile),
         anchors_(anchors) {}
@@ -135,6 +135,8 @@ class ClassSweeps {
   static constexpr T minus_infinity = -std::numeric_limits<T>::infinity();
 
   /// Steps `begin` to `end` of every line. Its elements lie from `place`, lines `pitch` apart.
+  /// Each sweep takes one by reference and copies it into registers: passed by value, it is copied
+  /// through the stack by loads that wait for every store before them.
   struct Block {
     Index begin, end, pitch, size, place;
     T* first;  ///< the first halves of all the tile's elements
@@ -157,7 +159,7 @@ class ClassSweeps {
     return matrix.cols() > 0 ? matrix.middle_rows(tile.first, tile.count) : matrix;
   }
 
-  [[nodiscard]] bool writes() const { return tile_.gradient.cols() > 0; }
+  [[nodiscard]] bool writes() const { return tile_.gradient().cols() > 0; }
   [[nodiscard]] bool has_soft_labels() const { return batch_.soft_labels.cols() > 0; }
   [[nodiscard]] T classes() const { return static_cast<T>(batch_.logits.cols()); }
   P centred(P z, Index row) { return Formula::centred ? z - Reader::spread(peaks_, row) : z; }
@@ -177,7 +179,8 @@ class ClassSweeps {
       visit(step, column, std::false_type{});
   }
 
-  [[gnu::flatten, gnu::noinline]] void find_peaks(const Block block) {
+  [[gnu::flatten, gnu::noinline]] void find_peaks(const Block& given) {
+    const Block block = given;
     constexpr bool placed = Formula::anchor == Anchor::peak;
     for (Index row = 0; row < tile_.count; row += Reader::line_rows) {
       const auto line = logits_.line(row);
@@ -230,14 +233,16 @@ class ClassSweeps {
   }
 
   /// While it computes, it fetches the next logits and, if asked, the gradient's memory.
-  [[gnu::flatten, gnu::noinline]] void compute_elements(const Formula formula, const Block block,
+  [[gnu::flatten, gnu::noinline]] void compute_elements(const Formula formula, const Block& given,
                                                         bool fetch_gradient) {
+    const Block block = given;
     const T* z = gather(block);
     T* first = &block.first[block.place];
 
     const Index whole = block.size / w * w;
     std::uintptr_t next = upcoming(rows_of(batch_.logits, tile_), block, block.size);
-    std::uintptr_t written = upcoming(fetch_gradient ? tile_.gradient : MatrixView<T>{}, block, 0);
+    std::uintptr_t written =
+        upcoming(fetch_gradient ? tile_.gradient() : MatrixView<T>{}, block, 0);
     const auto fetch = [&] {  // Half in each loop, so that memory is never idle.
       prefetch(next += sizeof(P) / 2);
       prefetch(written += sizeof(P) / 2);
@@ -259,7 +264,8 @@ class ClassSweeps {
     }
   }
 
-  [[gnu::flatten, gnu::noinline]] void add_tallies(const Formula formula, const Block block) {
+  [[gnu::flatten, gnu::noinline]] void add_tallies(const Formula formula, const Block& given) {
+    const Block block = given;
     const P zero(T(0)), all_classes(classes());
     const bool opening = block.begin == 0, labelled = soft && has_soft_labels();
     for (Index row = 0, rows = tile_.count; row < rows; row += Reader::line_rows) {
@@ -307,7 +313,8 @@ class ClassSweeps {
     }
   }
 
-  [[gnu::flatten, gnu::noinline]] void spill(const Block block) {
+  [[gnu::flatten, gnu::noinline]] void spill(const Block& given) {
+    const Block block = given;
     for (Index row = 0; row < tile_.count; row += Reader::line_rows) {
       const auto line = gradient_.line(row);
       const Index origin = block.origin(row);
@@ -348,7 +355,8 @@ class ClassSweeps {
   }
 
   template <bool Spilled>
-  [[gnu::flatten, gnu::noinline]] void write_slopes(const Formula formula, const Block block) {
+  [[gnu::flatten, gnu::noinline]] void write_slopes(const Formula formula, const Block& given) {
+    const Block block = given;
     const P zero(T(0)), one(T(1)), all_classes(classes()), kept_share(1 - batch_.smoothing);
     const P floor(batch_.smoothing / classes()), ceiling_gap(batch_.smoothing - first_lane(floor));
     const bool labelled = soft && has_soft_labels(), write = !soft || writes();
@@ -396,7 +404,7 @@ class ClassSweeps {
       });
     }
     for (Index row = 0; along && !soft && row < tile_.count; ++row) {
-      tile_.gradient(row, static_cast<Index>(anchors_[row])) = anchor_values_[0][row];
+      tile_.gradient()(row, static_cast<Index>(anchors_[row])) = anchor_values_[0][row];
     }
     if (writes()) gradient_.flush();
   }

@@ -58,9 +58,12 @@ template <KernelScalar T, std::size_t Results>
 struct Tile {
   Index first;
   Index count;
-  MatrixView<T> gradient;  ///< in: these rows of the gradient, or no columns if it is not wanted
-  PerRow<T> scale;         ///< in: what to multiply each row's gradient by
+  const MatrixView<T>* whole_gradient;     ///< in: an empty view if it is not wanted
+  PerRow<T> scale;                         ///< in: what to multiply each row's gradient by
   std::array<PerRow<T>, Results> results;  ///< out: unweighted; result 0 is NaN for bad input
+
+  /// These rows of the gradient, or no columns if it is not wanted.
+  [[nodiscard]] MatrixView<T> gradient() const { return whole_gradient->middle_rows(first, count); }
 };
 
 /// Copies a tile's values to rows `first` onwards of `out`, if that is given.
@@ -121,7 +124,7 @@ template <KernelScalar T, std::size_t Results>
   for (Index i = tile.count - 1; i >= 0; --i) {
     if (std::isfinite(tile.results[0][i])) continue;
     if (weights[i] > 0) totals.failed_row = tile.first + i;
-    for (Index k = 0; k < tile.gradient.cols(); ++k) tile.gradient(i, k) = 0;
+    for (Index k = 0; k < tile.gradient().cols(); ++k) tile.gradient()(i, k) = 0;
   }
   return totals;
 }
@@ -137,11 +140,10 @@ RowTotals<Results> drive_rows(const RowJob<T>& job,
   const Index tiles = divide_up(job.rows, job.tile_rows);
   const Index threads = job.rows * job.work_per_row / work_per_thread;
   const Index chunks = std::min({tiles, max_chunks, threads > 1 ? max_chunks : 1});
+  static constexpr MatrixView<T> no_gradient;
   const bool in_place = detail::same_entries(job.input, job.gradient);
 
-  std::array<std::optional<RowTotals<Results>>, max_chunks> partial;
-  parallel_for(chunks, threads, [&](Index chunk, int /*worker*/) {
-    RowTotals<Results> totals;
+  const auto run_chunk = [&](Index chunk, RowTotals<Results>& totals) {
     Tile<T, Results> tile;
     PerRow<T> weights;
     const Index begin = chunk * tiles / chunks, end = (chunk + 1) * tiles / chunks;
@@ -155,21 +157,29 @@ RowTotals<Results> drive_rows(const RowJob<T>& job,
       }
       // In place, the gradient would erase the entry that an error must name. So a tile that may
       // fail is first tried without its gradient.
-      const auto run = [&](bool with_gradient) {
-        tile.gradient =
-            with_gradient ? job.gradient.middle_rows(tile.first, tile.count) : MatrixView<T>{};
+      const auto run = [&](const MatrixView<T>& gradient) {
+        tile.whole_gradient = &gradient;
         kernel(tile);
         return reduce_tile(job, tile, weights);
       };
       const bool doubtful = in_place && !all_finite(job.input.middle_rows(tile.first, tile.count));
-      const bool fails = doubtful && run(false).failed_row >= 0;
-      totals.add(run(job.gradient.cols() > 0 && !fails));
+      const bool fails = doubtful && run(no_gradient).failed_row >= 0;
+      totals.add(run(fails ? no_gradient : job.gradient));
     }
-    partial[chunk] = totals;
-  });
+  };
 
   RowTotals<Results> totals;
-  for (Index chunk = 0; chunk < chunks; ++chunk) totals.add(*partial[chunk]);
+  if (chunks == 1) {  // A small call cannot afford to clear `partial`.
+    parallel_for(1, 1, [&](Index chunk, int /*worker*/) { run_chunk(chunk, totals); });
+  } else {
+    std::array<RowTotals<Results>, max_chunks> partial;
+    parallel_for(chunks, threads, [&](Index chunk, int /*worker*/) {
+      RowTotals<Results> own;  // Apart from its neighbours, which other threads write.
+      run_chunk(chunk, own);
+      partial[chunk] = own;
+    });
+    for (Index chunk = 0; chunk < chunks; ++chunk) totals.add(partial[chunk]);
+  }
   for (double& value : totals.values) value *= scale;
   if (totals.failed_row < 0 && !(std::abs(totals.values[0]) <= std::numeric_limits<T>::max())) {
     detail::bad_value("loss",

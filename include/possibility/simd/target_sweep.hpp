@@ -188,7 +188,7 @@ void sweep_targets(const Formula& formula, Direction direction, const TargetBatc
   const Index width = batch.targets.cols();
   const auto rows_of = [&](auto matrix) { return matrix.middle_rows(tile.first, tile.count); };
   const auto outputs = rows_of(batch.outputs), targets = rows_of(batch.targets);
-  const MatrixView<T> gradient = tile.gradient;
+  const MatrixView<T> gradient = tile.gradient();
   const auto sweep = [&](SweptMatrix<const T> z, SweptMatrix<const T> y, SweptMatrix<T> slopes) {
     const auto mask = SweptMatrix<const bool>::of(rows_of(batch.mask), direction, width);
     const Index lines = along ? tile.count : width, length = along ? width : tile.count;
