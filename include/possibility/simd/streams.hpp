@@ -78,16 +78,21 @@ void sum_columns(Index rows, Index cols, Index threads, T* sums, const Terms& te
   for (Index i = size; i < parts * size; ++i) sums[i % size] += sums[i];
 }
 
+/// Whether every number times `scale` is finite.
 template <KernelScalar T>
-bool all_finite(const T* values, Index size, Index stride = 1) {
-  Pack<T> worst(T(0));
-  const auto add = [&](Pack<T> x) {
-    worst |= x - x;  // NOLINT(misc-redundant-expression): NaN unless x is finite
-  };
+[[gnu::flatten]] bool all_finite(const T* values, Index size, Index stride = 1, T scale = 1) {
+  constexpr Index w = lanes<T>;
+  const Pack<T> zero(T(0)), factor(scale);
+  const auto nan_unless_finite = [&](Pack<T> x) { return x * factor * zero; };
+  Pack<T> worst = zero;
   Index i = 0;
-  for (; stride == 1 && i + lanes<T> <= size; i += lanes<T>) add(load(values + i));
-  for (; i < size; i += lanes<T>) add(load(values + i * stride, size - i, stride));
-  return all(worst == Pack<T>(T(0)));
+  // Four packs at a time, since each use of `worst` waits for the one before.
+  for (; stride == 1 && i + 4 * w <= size; i += 4 * w) {
+    const auto pack = [&](Index k) { return nan_unless_finite(load(values + i + k * w)); };
+    worst |= (pack(0) | pack(1)) | (pack(2) | pack(3));
+  }
+  for (; i < size; i += w) worst |= nan_unless_finite(load(values + i * stride, size - i, stride));
+  return all(worst == zero);
 }
 
 /// Whether every number is smaller in size than `bound`, which NaN is not.
@@ -95,19 +100,11 @@ template <KernelScalar T>
 bool all_below(const T* values, Index size, T bound, Index threads) {
   const Index parts = threads_for_stream(size, threads);
   std::atomic<bool> below = true;
-  parallel_for(
-      parts, parts, [&](Index part, int /*worker*/) __attribute__((flatten)) {
-        const Range range = share(size, part, parts, lanes<T>);
-        const T* own = values + range.first;
-        // Scaled so that the bound overflows, a number times 0 is NaN from the bound on.
-        const Pack<T> scale(std::numeric_limits<T>::max() / bound);
-        Pack<T> worst(T(0));
-        for (Index i = 0; i < range.count; i += lanes<T>) {
-          const Pack<T> x = load(own + i, range.count - i) * scale;
-          worst |= x * T(0);
-        }
-        if (!all(worst == Pack<T>(T(0)))) below = false;
-      });
+  const T scale = std::numeric_limits<T>::max() / bound;  // What passes the bound overflows.
+  parallel_for(parts, parts, [&](Index part, int /*worker*/) {
+    const Range range = share(size, part, parts, lanes<T>);
+    if (!all_finite(values + range.first, range.count, 1, scale)) below = false;
+  });
   return below;
 }
 

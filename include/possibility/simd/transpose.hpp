@@ -151,18 +151,20 @@ template <KernelScalar T>
     }
     return;
   }
+  const auto copy_square = [=](Index i, Index j, Index rows, Index cols) {
+    Packs<T, w> square;
+    unrolled<w>(
+        [&](auto n) { square[n] = Index{n} < cols ? load(&from(i, j + n), rows) : Pack<T>(T(0)); });
+    transpose_packs<T, Towards::columns>(square);
+    unrolled<w>([&](auto n) {
+      if (Index{n} < rows) store(to + (i + n) * pitch + j, square[n]);
+    });
+  };
   for (Index j = 0; j < from.cols(); j += w) {
-    for (Index i = 0; i < from.rows(); i += w) {
-      Packs<T, w> square;
-      unrolled<w>([&](auto n) {
-        square[n] =
-            j + Index{n} < from.cols() ? load(&from(i, j + n), from.rows() - i) : Pack<T>(T(0));
-      });
-      transpose_packs<T, Towards::columns>(square);
-      unrolled<w>([&](auto n) {
-        if (i + Index{n} < from.rows()) store(to + (i + n) * pitch + j, square[n]);
-      });
-    }
+    Index i = 0;
+    // Whole squares come apart, so that they are compiled without tests.
+    for (; j + w <= from.cols() && i + w <= from.rows(); i += w) copy_square(i, j, w, w);
+    for (; i < from.rows(); i += w) copy_square(i, j, from.rows() - i, from.cols() - j);
   }
 }
 
