@@ -16,7 +16,8 @@ ORDER = [name.strip("`/") for name in re.findall(r"^\| (.+?) \|", first_table, r
 
 
 def folder_of(header: str) -> str:
-    return header.split("/")[0] if "/" in header else TOP
+    """A header that has a row of its own counts as a folder."""
+    return header.split("/")[0] if "/" in header or header in ORDER else TOP
 
 
 def faults(header: str, text: str) -> Iterator[str]:

@@ -7,57 +7,10 @@
 #include <possibility/beta.hpp>
 #include <possibility/detail/sample.hpp>
 #include <possibility/finite.hpp>
-#include <possibility/multivariate_normal.hpp>
+#include <possibility/linear_gaussian.hpp>
 #include <possibility/nig.hpp>
 
-#include <span>
-
 namespace possibility {
-
-template <class F>
-struct Posterior {
-  using Scalar = typename F::Scalar;
-  F function;
-  /// log Z. Over a sequence of updates it adds up to that of the whole batch.
-  Scalar log_normaliser;
-  /// log Z less the greatest log-likelihood: 0 if the prior allows the best fit in full, and
-  /// otherwise negative. Empty if the likelihood alone has no maximum.
-  std::optional<Scalar> log_agreement;
-
-  [[nodiscard]] Scalar normaliser() const { return detail::exp_of(log_normaliser); }
-
-  /// How far the data contradict the prior, from 0 to 1. Throws if `log_agreement` is empty.
-  [[nodiscard]] Scalar conflict() const {
-    if (!log_agreement) detail::unbounded_likelihood("conflict");
-    return Scalar(0) - detail::exp_minus_one(*log_agreement);
-  }
-
-  /// The update by a likelihood that is exp(`log_peak`) times the possibility function `relative`.
-  static Posterior of(const F& prior, const F& relative, const Scalar& log_peak) {
-    auto product = prior.times(relative);
-    return {std::move(product.function), product.log_normaliser + log_peak, product.log_normaliser};
-  }
-};
-
-/// A model names the type of one `Observation`, and has an `update(prior, batch)` that returns a
-/// `Posterior` for a batch that is not empty.
-template <class Model>
-concept ObservationModel = requires {
-  typename Model::Observation;
-};
-
-/// Updates `prior` by `data`, which is one observation of `model` or a container of them.
-template <PossibilityFunction F, ObservationModel Model, class Data>
-Posterior<F> update(const F& prior, const Model& model, const Data& data) {
-  if constexpr (std::convertible_to<Data, typename Model::Observation> ||
-                !requires { std::begin(data); }) {
-    return model.update(prior, std::span(&data, 1));
-  } else {
-    using T = typename F::Scalar;
-    if (std::begin(data) == std::end(data)) return {prior, T(0), T(0)};
-    return model.update(prior, data);
-  }
-}
 
 /// Updates finitely many hypotheses by any `loss(outcome)`, which may be infinite.
 template <Real T, int Size, std::invocable<Index> Loss>
@@ -66,11 +19,6 @@ Posterior<Finite<T, Size>> update(const Finite<T, Size>& prior, const Loss& loss
   for (Index k = 0; k < logs.size(); ++k) logs[k] = -T(loss(k));
   const auto likelihood = Finite<T, Size>::from_logs(logs, "update");
   return Posterior<Finite<T, Size>>::of(prior, likelihood.function, likelihood.log_normaliser);
-}
-
-template <class F, class... Others>
-auto update(const F& /*prior*/, const Others&... /*others*/) {
-  return detail::explain_missing_operation<F>();
 }
 
 /// Class labels from 0 to K - 1, for a `Dirichlet`. To add counts or soft labels instead, take the
@@ -211,70 +159,5 @@ struct GaussianUnknownVariance {
             std::nullopt};
   }
 };
-
-/// Vectors y = H x + normal noise of a known covariance, for a `MultivariateNormal` over x. The
-/// update is the Kalman filter's, and also holds while some directions of x are still unknown.
-template <Real T, int Rows = Eigen::Dynamic, int Cols = Eigen::Dynamic>
-class LinearGaussian {
- public:
-  using Observation = Vector<T, Rows>;
-  using State = MultivariateNormal<T, Cols>;
-
-  template <class Design, class Covariance>
-  LinearGaussian(const Eigen::MatrixBase<Design>& h,
-                 const Eigen::MatrixBase<Covariance>& covariance)
-      : h_(detail::checked_matrix<T, Rows, Cols>(name, "H", h)) {
-    const detail::CheckedSemidefinite<T, Rows> noise(name, "covariance", covariance, h.rows());
-    noise.check_full_rank(name, "covariance");
-    whitener_ = noise.factors.inverse_root;
-    log_noise_peak_ = detail::from_count<T>(h.rows()) * detail::log_normal_peak(T(1)) -
-                      noise.factors.log_determinant / T(2);
-  }
-
-  template <class Batch>
-  [[nodiscard]] Posterior<State> update(const State& prior, const Batch& observations) const {
-    detail::check_size(name, "the prior's mean", prior.size(), h_.cols());
-    const Matrix<T, Cols, Rows> weights = h_.transpose().lazyProduct(whitener_);
-    Observation sum = Observation::Zero(h_.rows());
-    T n(0);
-    for (const auto& y : observations) {
-      sum += whitened_residual(y, prior.mean());
-      n += T(1);
-    }
-    const Matrix<T, Cols> precision = detail::gram(weights) * n;
-    const Vector<T, Cols> best_fit =
-        prior.mean() + detail::Semidefinite<T, Cols>(precision).solve(weights.lazyProduct(sum));
-    T log_peak = n * log_noise_peak_;
-    for (const auto& y : observations)
-      log_peak -= whitened_residual(y, best_fit).squaredNorm() / T(2);
-    return Posterior<State>::of(prior, {best_fit, precision}, log_peak);
-  }
-
- private:
-  static constexpr const char* name = "LinearGaussian";
-
-  template <class Derived>
-  [[nodiscard]] Observation whitened_residual(const Eigen::MatrixBase<Derived>& y,
-                                              const Vector<T, Cols>& x) const {
-    if constexpr (Derived::IsVectorAtCompileTime) {
-      detail::check_size(name, "an observation", y.size(), h_.rows());
-    } else {
-      detail::check_shape(name, "an observation", y, h_.rows(), 1);
-    }
-    Observation residual = y;
-    detail::check_each_finite(name, "y", residual);
-    residual -= h_.lazyProduct(x);
-    return whitener_.transpose().lazyProduct(residual);
-  }
-
-  Matrix<T, Rows, Cols> h_;
-  Matrix<T, Rows> whitener_;
-  T log_noise_peak_;
-};
-
-template <class Design, class Covariance>
-LinearGaussian(const Eigen::MatrixBase<Design>&, const Eigen::MatrixBase<Covariance>&)
-    -> LinearGaussian<typename Design::Scalar, Design::RowsAtCompileTime,
-                      Design::ColsAtCompileTime>;
 
 }  // namespace possibility
