@@ -37,6 +37,19 @@ struct Normalised {
   [[nodiscard]] typename F::Scalar normaliser() const { return detail::exp_of(log_normaliser); }
 };
 
+/// One term of a maximum: `function` times exp(`log_weight`).
+template <class F>
+struct Weighted {
+  F function;
+  typename F::Scalar log_weight{0};
+};
+
+/// Thrown when two sources leave no point possible, so that their normaliser is 0.
+class TotalConflict : public std::domain_error {
+ public:
+  using std::domain_error::domain_error;
+};
+
 /// An exact supremum, by default infinite. A finite one has a maximiser: a point where it is
 /// attained or, on the edge of the domain or at infinity, approached.
 template <Real T, class Point>
@@ -103,7 +116,18 @@ void check_unimodal(const char* where, const F& f) {
 }
 
 [[noreturn, gnu::cold]] inline void total_conflict(const char* where) {
-  bad_value(where, "total conflict: the normaliser is 0, as no point is possible under both");
+  throw TotalConflict(concatenate(
+      where, ": total conflict: the normaliser is 0, as no point is possible under both"));
+}
+
+/// Runs one term's share of an operation. A term in total conflict adds nothing to a maximum.
+template <class Action>
+void unless_in_conflict(const Action& action) {
+  try {
+    action();
+  } catch (const TotalConflict&) {
+    return;
+  }
 }
 
 [[noreturn, gnu::cold]] inline void unbounded_likelihood(const char* where) {

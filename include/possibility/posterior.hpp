@@ -40,8 +40,19 @@ concept ObservationModel = requires {
   typename Model::Observation;
 };
 
+namespace detail {
+
+template <class Model, class F>
+concept ConjugateTo = ObservationModel<Model> &&
+    requires(const Model& model, const F& prior,
+             std::span<const typename Model::Observation> batch) {
+  { model.update(prior, batch) } -> std::convertible_to<Posterior<F>>;
+};
+
+}  // namespace detail
+
 /// Updates `prior` by `data`, which is one observation of `model` or a container of them.
-template <PossibilityFunction F, ObservationModel Model, class Data>
+template <PossibilityFunction F, detail::ConjugateTo<F> Model, class Data>
 Posterior<F> update(const F& prior, const Model& model, const Data& data) {
   if constexpr (std::convertible_to<Data, typename Model::Observation> ||
                 !requires { std::begin(data); }) {
