@@ -16,7 +16,8 @@ class Linear {
   explicit Linear(const Eigen::MatrixBase<Derived>& matrix)
       : matrix_(detail::checked_matrix<T, Rows, Cols>("Linear", "matrix", matrix)),
         offset_(Vector<T, Rows>::Zero(matrix.rows())),
-        noise_(Matrix<T, Rows>::Zero(matrix.rows(), matrix.rows())) {}
+        noise_(Matrix<T, Rows>::Zero(matrix.rows(), matrix.rows())),
+        noise_spread_(detail::Spread<T, Rows>::uniform(matrix.rows(), T(0))) {}
 
   template <class Derived>
   [[nodiscard]] Linear with_offset(const Eigen::MatrixBase<Derived>& offset) const {
@@ -31,55 +32,40 @@ class Linear {
   [[nodiscard]] Linear with_noise(const Eigen::MatrixBase<Derived>& covariance) const {
     Linear result = *this;
     result.noise_ =
-        detail::CheckedSemidefinite<T, Rows>("Linear", "noise", covariance, matrix_.rows()).matrix;
+        detail::checked_symmetric<T, Rows>("Linear", "noise", covariance, matrix_.rows());
+    result.noise_spread_ = detail::spread_of_covariance("Linear", "noise", result.noise_);
     return result;
   }
 
   [[nodiscard]] const Matrix<T, Rows, Cols>& matrix() const { return matrix_; }
   [[nodiscard]] const Vector<T, Rows>& offset() const { return offset_; }
   [[nodiscard]] const Matrix<T, Rows>& noise() const { return noise_; }
+  [[nodiscard]] const detail::Spread<T, Rows>& noise_spread() const { return noise_spread_; }
 
  private:
   Matrix<T, Rows, Cols> matrix_;
   Vector<T, Rows> offset_;
   Matrix<T, Rows> noise_;
+  detail::Spread<T, Rows> noise_spread_;
 };
 
 template <class Derived>
 Linear(const Eigen::MatrixBase<Derived>&)
     -> Linear<typename Derived::Scalar, Derived::RowsAtCompileTime, Derived::ColsAtCompileTime>;
 
-/// The Kalman filter's prediction. What was unknown stays unknown wherever the map takes it. Throws
-/// if the image is 0 off a subspace, which would take an infinite precision.
+/// The Kalman filter's prediction. What was unknown stays unknown wherever the map takes it, and
+/// the image is known exactly across any direction that neither the map nor the noise reaches.
 template <Real T, int Size, int Rows, int Cols>
 MultivariateNormal<T, Rows> image(const MultivariateNormal<T, Size>& f,
                                   const Linear<T, Rows, Cols>& map) {
-  using Square = Matrix<T, Rows>;
-  using Wide = Matrix<T, Rows, Size>;
-  const auto& a = map.matrix();
-  detail::check_size("image", "the mean", f.size(), a.cols());
-  const Square covariance =
-      detail::gram(Wide(a.lazyProduct(f.factors().inverse_root))) + map.noise();
-
-  // The columns of `known` span the combinations of outputs that no unknown direction reaches.
-  const Wide reach = a.cwiseAbs().lazyProduct(f.factors().null.cwiseAbs());
-  const detail::Semidefinite<T, Rows> unknown(detail::gram(Wide(a.lazyProduct(f.factors().null))),
-                                              detail::gram(reach).diagonal());
-  const Square& known = unknown.null;
-  const auto congruent = [](const Square& m, const Square& basis) -> Square {
-    return basis.transpose().lazyProduct(Square(m.lazyProduct(basis)));
-  };
-  const detail::Semidefinite<T, Rows> spread(
-      congruent(covariance, known), congruent(covariance.cwiseAbs(), known.cwiseAbs()).diagonal());
-  if (unknown.rank + spread.rank < a.rows()) {
-    detail::bad_value("image", "the map reaches ", unknown.rank + spread.rank, " of ", a.rows(),
-                      " dimensions; expected independent rows, or noise in the others");
-  }
-  return {Vector<T, Rows>(a.lazyProduct(f.mean()) + map.offset()),
-          detail::gram(Square(known.lazyProduct(spread.inverse_root)))};
+  detail::check_size("image", "the mean", f.size(), map.matrix().cols());
+  const Matrix<T, Rows, Size>& a = map.matrix();
+  Vector<T, Rows> mean = a.lazyProduct(f.mean()) + map.offset();
+  detail::check_no_overflow(mean);
+  return {std::move(mean), detail::image_spread(a, f.spread(), map.noise_spread())};
 }
 
-/// Of some distinct coordinates, in the order given.
+/// Of some coordinates, in the order given.
 template <Real T, int Size, int Count>
 MultivariateNormal<T, Count> marginal(const MultivariateNormal<T, Size>& f,
                                       const Vector<int, Count>& coordinates) {
@@ -91,13 +77,13 @@ MultivariateNormal<T, Count> marginal(const MultivariateNormal<T, Size>& f,
   return image(f, Linear<T, Count, Size>(pick));
 }
 
-/// Of coordinate k.
+/// Of coordinate k. A `Normal` has a finite precision, so a coordinate that is known exactly gets
+/// the least variance that T holds in full: 2.2e-308 in double.
 template <Real T, int Size>
 Normal<T> marginal(const MultivariateNormal<T, Size>& f, Index k) {
   detail::check_index("marginal", "the coordinate", k, f.size());
-  const auto& factors = f.factors();
-  const bool known = (factors.null.row(k).array() == T(0)).all();
-  return {f.mean()[k], known ? T(T(1) / factors.inverse_root.row(k).squaredNorm()) : T(0)};
+  const T variance = detail::larger(f.spread().variance(k), detail::least_variance<T>());
+  return {f.mean()[k], detail::is_finite(variance) ? T(T(1) / variance) : T(0)};
 }
 
 }  // namespace possibility

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <possibility/detail/sample.hpp>
+#include <possibility/innovation.hpp>
 #include <possibility/multivariate_normal.hpp>
 #include <possibility/posterior.hpp>
 
@@ -8,6 +9,9 @@ namespace possibility {
 
 /// Vectors y = H x + normal noise of a known covariance, for a `MultivariateNormal` over x. The
 /// update is the Kalman filter's, and also holds while some directions of x are still unknown.
+///
+/// The covariance may be singular, or 0. The likelihood of an exact reading is 1 where it holds and
+/// 0 elsewhere, so one that contradicts exact knowledge is a total conflict.
 template <Real T, int Rows = Eigen::Dynamic, int Cols = Eigen::Dynamic>
 class LinearGaussian {
  public:
@@ -17,53 +21,138 @@ class LinearGaussian {
   template <class Design, class Covariance>
   LinearGaussian(const Eigen::MatrixBase<Design>& h,
                  const Eigen::MatrixBase<Covariance>& covariance)
-      : h_(detail::checked_matrix<T, Rows, Cols>(name, "H", h)) {
-    const detail::CheckedSemidefinite<T, Rows> noise(name, "covariance", covariance, h.rows());
-    noise.check_full_rank(name, "covariance");
-    whitener_ = noise.factors.inverse_root;
-    log_noise_peak_ = detail::from_count<T>(h.rows()) * detail::log_normal_peak(T(1)) -
-                      noise.factors.log_determinant / T(2);
+      : h_(detail::checked_matrix<T, Rows, Cols>(name, "H", h)),
+        noise_(detail::spread_of_covariance(
+            name, "covariance",
+            detail::checked_symmetric<T, Rows>(name, "covariance", covariance, h.rows()))),
+        log_noise_peak_(log_peak(noise_.variances)),
+        redundancy_(redundancy()) {}
+
+  /// The same noise with another H, which saves factorising it again.
+  template <class Design>
+  [[nodiscard]] LinearGaussian with_matrix(const Eigen::MatrixBase<Design>& h) const {
+    detail::check_shape(name, "H", h, h_.rows(), h.cols());
+    LinearGaussian result = *this;
+    result.h_ = detail::checked_matrix<T, Rows, Cols>(name, "H", h);
+    result.redundancy_ = result.redundancy();
+    return result;
+  }
+
+  [[nodiscard]] const Matrix<T, Rows, Cols>& matrix() const { return h_; }
+  [[nodiscard]] const detail::Spread<T, Rows>& noise_spread() const { return noise_; }
+
+  /// Of the noise.
+  [[nodiscard]] Matrix<T, Rows> covariance() const {
+    return MultivariateNormal<T, Rows>(Observation::Zero(h_.rows()), noise_).covariance();
   }
 
   template <class Batch>
   [[nodiscard]] Posterior<State> update(const State& prior, const Batch& observations) const {
-    detail::check_size(name, "the prior's mean", prior.size(), h_.cols());
-    const Matrix<T, Cols, Rows> weights = h_.transpose().lazyProduct(whitener_);
-    Observation sum = Observation::Zero(h_.rows());
-    T n(0);
-    for (const auto& y : observations) {
-      sum += whitened_residual(y, prior.mean());
-      n += T(1);
-    }
-    const Matrix<T, Cols> precision = detail::gram(weights) * n;
-    const Vector<T, Cols> best_fit =
-        prior.mean() + detail::Semidefinite<T, Cols>(precision).solve(weights.lazyProduct(sum));
-    T log_peak = n * log_noise_peak_;
-    for (const auto& y : observations)
-      log_peak -= whitened_residual(y, best_fit).squaredNorm() / T(2);
-    return Posterior<State>::of(prior, {best_fit, precision}, log_peak);
+    const Observation first = checked(*std::begin(observations));
+    if (std::next(std::begin(observations)) != std::end(observations))
+      return update_by_mean(prior, first, observations);
+    return posterior(prior, condition(prior, first, noise_), first, T(1), T(0));
+  }
+
+  /// Of one observation. Unlike `update`, it does not throw at a total conflict.
+  template <class Derived>
+  [[nodiscard]] Innovation<T> innovation(const State& prior,
+                                         const Eigen::MatrixBase<Derived>& y) const {
+    return innovation_of(condition(prior, checked(y), noise_));
+  }
+
+  static Innovation<T> innovation_of(const detail::Conditioned<T, Rows, Cols>& conditioned) {
+    Index count = 0;
+    for (const T& variance : conditioned.variances) count += is_proper(variance) ? 1 : 0;
+    return {conditioned.squared_distance, count,
+            log_peak(conditioned.variances) - conditioned.squared_distance / T(2)};
   }
 
  private:
   static constexpr const char* name = "LinearGaussian";
+  using Spread = detail::Spread<T, Rows>;
+  using Conditioned = detail::Conditioned<T, Rows, Cols>;
+
+  static bool is_proper(const T& variance) {
+    return variance > T(0) && detail::is_finite(variance);
+  }
+
+  /// Of the density of those sources that have one.
+  static T log_peak(const Observation& variances) {
+    const T unit_peak = detail::log_normal_peak(T(1));
+    T sum(0);
+    for (const T& variance : variances) {
+      if (is_proper(variance)) sum += unit_peak - detail::log_of(variance) / T(2);
+    }
+    return sum;
+  }
+
+  /// The spread of y when nothing is known of x. It is needed only if the rows of H are dependent,
+  /// since otherwise some x fits any y exactly.
+  [[nodiscard]] std::optional<Spread> redundancy() const {
+    const Matrix<T, Rows> products = detail::gram(h_);
+    const detail::Semidefinite<T, Rows> factors(products, products.diagonal(),
+                                                detail::matrix_slack<T>());
+    if (factors.rank == h_.rows()) return {};
+    return detail::degenerate_image(h_, State::ignorance(h_.cols()).spread(), noise_);
+  }
 
   template <class Derived>
-  [[nodiscard]] Observation whitened_residual(const Eigen::MatrixBase<Derived>& y,
-                                              const Vector<T, Cols>& x) const {
+  [[nodiscard]] Observation checked(const Eigen::MatrixBase<Derived>& y) const {
     if constexpr (Derived::IsVectorAtCompileTime) {
       detail::check_size(name, "an observation", y.size(), h_.rows());
     } else {
       detail::check_shape(name, "an observation", y, h_.rows(), 1);
     }
-    Observation residual = y;
-    detail::check_each_finite(name, "y", residual);
-    residual -= h_.lazyProduct(x);
-    return whitener_.transpose().lazyProduct(residual);
+    Observation result = y;
+    detail::check_each_finite(name, "y", result);
+    return result;
+  }
+
+  [[nodiscard]] Conditioned condition(const State& prior, const Observation& y,
+                                      const Spread& noise) const {
+    detail::check_size(name, "the prior's mean", prior.size(), h_.cols());
+    return detail::condition(prior.mean(), prior.spread(), h_, noise, y);
+  }
+
+  /// The mean of n observations says all that they do about x, with 1 / n of the noise.
+  template <class Batch>
+  [[nodiscard]] [[gnu::noinline]] Posterior<State> update_by_mean(const State& prior,
+                                                                  const Observation& first,
+                                                                  const Batch& observations) const {
+    Observation offsets = Observation::Zero(h_.rows());
+    T count(0), scatter(0);
+    for (const auto& y : observations) {
+      offsets += checked(y) - first;
+      count += T(1);
+    }
+    const Observation mean = first + offsets / count;
+    for (const auto& y : observations) scatter += noise_.squared_distance(checked(y), mean);
+    const Spread noise{noise_.basis, noise_.variances / count};
+    return posterior(prior, condition(prior, mean, noise), mean, count, scatter);
+  }
+
+  /// For `count` observations of mean y, whose squared distances from it sum to `scatter`.
+  [[nodiscard]] Posterior<State> posterior(const State& prior, Conditioned&& given,
+                                           const Observation& y, const T& count,
+                                           const T& scatter) const {
+    const T distance = given.squared_distance + scatter;
+    if (distance == detail::infinity<T>() && noise_.has_exact()) detail::total_conflict("update");
+    T excess = given.squared_distance;  // over that of the best fit
+    if (redundancy_) {
+      const T least =
+          count * redundancy_->squared_length(redundancy_->sources(y - h_.lazyProduct(given.mean)));
+      excess = prior.is_ignorant() ? T(0) : detail::larger<T>(T(0), excess - least);
+    }
+    return {{std::move(given.mean), std::move(given.spread)},
+            count * log_noise_peak_ - distance / T(2),
+            T(T(0) - excess / T(2))};
   }
 
   Matrix<T, Rows, Cols> h_;
-  Matrix<T, Rows> whitener_;
+  Spread noise_;
   T log_noise_peak_;
+  std::optional<Spread> redundancy_;
 };
 
 template <class Design, class Covariance>

@@ -1,15 +1,18 @@
 #pragma once
 
 #include <possibility/concepts.hpp>
-#include <possibility/detail/semidefinite.hpp>
+#include <possibility/detail/normal_divergence.hpp>
+#include <possibility/detail/normal_update.hpp>
 
 namespace possibility {
 
-/// The normal possibility function of a vector: f(x) = exp(-(x - m)^T P (x - m) / 2).
+/// The normal possibility function of a vector: f(x) = exp(-(x - m)^T P (x - m) / 2), and its
+/// limits. Along some directions nothing may be known, which no probability density can express.
+/// Across others x may be known exactly, so that f is 0 off an affine subspace.
 ///
-/// Invariant: the mean m is finite and the precision P is symmetric positive semi-definite.
-/// Nothing is known along the null space of P, which no probability density can express. A
-/// direction whose precision is within rounding of 0, relative to P's diagonal, counts as null.
+/// Invariant: the mean is finite. Neither the precision P nor the covariance is stored, but a
+/// triangular factor with variances from 0 to infinity, so vague and sharp knowledge can lie side
+/// by side.
 template <Real T, int Size = Eigen::Dynamic>
 class MultivariateNormal {
  public:
@@ -22,42 +25,92 @@ class MultivariateNormal {
     Square precision;  ///< taking its entries as independent
   };
 
+  /// Nothing is known along the null space of the precision. A direction whose precision is within
+  /// rounding of 0, relative to the diagonal, counts as null.
   template <class Centre, class Precision>
   MultivariateNormal(const Eigen::MatrixBase<Centre>& mean,
                      const Eigen::MatrixBase<Precision>& precision)
-      : mean_(validated(mean)), precision_(name, "precision", precision, mean.size()) {}
+      : mean_(validated(mean)),
+        spread_(detail::spread_of_precision(
+            name, "precision",
+            detail::checked_symmetric<T, Size>(name, "precision", precision, mean.size()))) {}
 
-  /// The covariance must have full rank.
+  /// For the library's operations, which have checked both parts.
+  MultivariateNormal(Point mean, detail::Spread<T, Size> spread)
+      : mean_(std::move(mean)), spread_(std::move(spread)) {}
+
+  /// x is known exactly across the null space of the covariance.
   template <class Centre, class Covariance>
   static MultivariateNormal from_covariance(const Eigen::MatrixBase<Centre>& mean,
                                             const Eigen::MatrixBase<Covariance>& covariance) {
-    const Point centre = validated(mean);
-    const detail::CheckedSemidefinite<T, Size> checked(name, "covariance", covariance, mean.size());
-    checked.check_full_rank(name, "covariance");
-    return {centre, detail::gram(checked.factors.inverse_root)};
+    Point centre = validated(mean);
+    return {std::move(centre),
+            detail::spread_of_covariance(
+                name, "covariance",
+                detail::checked_symmetric<T, Size>(name, "covariance", covariance, mean.size()))};
+  }
+
+  /// Of the covariance S S^T, without forming it. S may have any number of columns.
+  template <class Centre, class Root>
+  static MultivariateNormal from_covariance_root(const Eigen::MatrixBase<Centre>& mean,
+                                                 const Eigen::MatrixBase<Root>& root) {
+    constexpr int cols = Root::ColsAtCompileTime;
+    Point centre = validated(mean);
+    detail::check_shape(name, "root", root, mean.size(), root.cols());
+    return {std::move(centre), detail::spread_of_sources<T, Size, cols>(
+                                   detail::checked_matrix<T, Size, cols>(name, "root", root),
+                                   Vector<T, cols>::Ones(root.cols()))};
   }
 
   static MultivariateNormal ignorance(Index size = Size) {
     detail::check_dimension<Size>(name, "the dimension", size);
-    return {Point(Point::Zero(size)), Square(Square::Zero(size, size))};
+    return {Point::Zero(size), Spread::uniform(size, detail::infinity<T>())};
   }
 
   [[nodiscard]] const Point& mean() const { return mean_; }
-  [[nodiscard]] const Square& precision() const { return precision_.matrix; }
-  /// R with P = R R^T, so that log f = -|R^T (x - m)|^2 / 2.
-  [[nodiscard]] const Square& precision_root() const { return factors().root; }
-  [[nodiscard]] const detail::Semidefinite<T, Size>& factors() const { return precision_.factors; }
+  [[nodiscard]] const detail::Spread<T, Size>& spread() const { return spread_; }
   [[nodiscard]] Index size() const { return mean_.size(); }
-  /// The number of independent directions about which something is known.
-  [[nodiscard]] Index rank() const { return factors().rank; }
+  /// The number of independent directions about which something is known, exactly or not.
+  [[nodiscard]] Index rank() const { return spread_.rank(); }
   [[nodiscard]] bool is_ignorant() const { return rank() == 0; }
+  /// Whether f is 0 off an affine subspace.
+  [[nodiscard]] bool has_exact_directions() const { return spread_.has_exact(); }
   [[nodiscard]] Box<T, Size> domain() const { return Box<T, Size>::everywhere(size()); }
   [[nodiscard]] const Point& mode() const { return mean_; }
 
-  /// The inverse of the precision. Throws if that is singular.
+  /// S, such that the possible points are m + S z + N w, and there log f = -|z|^2 / 2. The columns
+  /// of S and N are independent, but for those that are 0.
+  [[nodiscard]] Square covariance_root() const {
+    return scaled(spread_.basis, [&](Index j) {
+      return spread_.is_proper(j) ? detail::sqrt_of(spread_.variances[j]) : T(0);
+    });
+  }
+
+  /// N, whose columns span the directions along which f is constant.
+  [[nodiscard]] Square unknown_directions() const {
+    return scaled(spread_.basis, [&](Index j) { return T(spread_.is_unknown(j) ? 1 : 0); });
+  }
+
+  /// Throws if some direction is unknown.
   [[nodiscard]] Square covariance() const {
-    precision_.check_full_rank("MultivariateNormal::covariance", "precision");
-    return detail::gram(factors().inverse_root);
+    if (rank() < size()) {
+      detail::bad_value("MultivariateNormal::covariance", "precision has rank ", rank(),
+                        "; expected ", size());
+    }
+    return weighted_gram(spread_.basis, spread_.variances);
+  }
+
+  /// Throws if some direction is known exactly, as do its root and the gradients.
+  [[nodiscard]] Square precision() const {
+    return weighted_gram(dual_basis(), source_precisions());
+  }
+
+  /// R with P = R R^T, so that log f = -|R^T (x - m)|^2 / 2.
+  [[nodiscard]] Square precision_root() const {
+    const Point precisions = source_precisions();
+    return scaled(dual_basis(), [&](Index j) {
+      return spread_.is_proper(j) ? detail::sqrt_of(precisions[j]) : T(0);
+    });
   }
 
   template <class Derived>
@@ -65,61 +118,63 @@ class MultivariateNormal {
     return detail::exp_of(log(x));
   }
 
+  /// A point that meets exact knowledge to within rounding counts as meeting it.
   template <class Derived>
   [[nodiscard]] T log(const Eigen::MatrixBase<Derived>& x) const {
-    return log_at_offset(offset_of(x));
+    return T(0) - spread_.squared_distance(checked(x), mean_) / T(2);
   }
 
   template <class Derived>
   [[nodiscard]] Point log_gradient(const Eigen::MatrixBase<Derived>& x) const {
-    return -pull(offset_of(x));
+    return -pull(checked(x) - mean_);
   }
 
   template <class Derived>
   [[nodiscard]] ParameterGradient log_parameter_gradient(
       const Eigen::MatrixBase<Derived>& x) const {
-    const Point offset = offset_of(x);
+    const Point offset = checked(x) - mean_;
     return {pull(offset), detail::gram(offset) * T(-0.5)};
   }
 
+  /// Exact knowledge stays exact at any weight above 0.
   [[nodiscard]] MultivariateNormal power(const T& weight) const {
-    return {mean_, Square(precision() * weight)};
+    if (weight == T(0)) return {mean_, ignorance(size()).spread_};
+    Spread result = spread_;
+    for (Index j = 0; j < size(); ++j) {
+      if (spread_.is_proper(j)) result.variances[j] /= weight;
+    }
+    // A variance that has overflowed is now an unknown direction.
+    if (result.rank() < rank()) result = detail::spread_of_sources(result.basis, result.variances);
+    return {mean_, std::move(result)};
   }
 
+  /// Throws if the two have exact knowledge that differs.
   template <int OtherSize>
   [[nodiscard]] Normalised<MultivariateNormal> times(
       const MultivariateNormal<T, OtherSize>& other) const {
     const MultivariateNormal& g = matched("product", other);
     if (is_ignorant()) return {g, T(0)};
-    MultivariateNormal result(mean_, Square(precision() + g.precision()));
-    const Point gap = g.mean_ - mean_, step = result.factors().solve(g.pull(gap));
-    result.mean_ += step;
-    return {result, log_at_offset(step) + g.log_at_offset(step - gap)};
+    if (g.is_ignorant()) return {*this, T(0)};
+    auto both = detail::condition<T, Size, Size>(mean_, spread_, Square::Identity(size(), size()),
+                                                 g.spread_, g.mean_);
+    if (both.squared_distance == detail::infinity<T>() && g.has_exact_directions())
+      detail::total_conflict("product");
+    return {{std::move(both.mean), std::move(both.spread)}, T(0) - both.squared_distance / T(2)};
   }
 
-  /// Finite when the difference of the precisions is positive semi-definite, and g does not slope
-  /// along its null space; both are judged to within rounding.
+  /// Finite when f is at least as sharp as g in every direction, and g does not slope along those
+  /// in which they are equally sharp; both are judged to within rounding.
   template <int OtherSize>
   [[nodiscard]] Supremum<T, Point> max_log_ratio(
       const MultivariateNormal<T, OtherSize>& other) const {
-    using Factors = detail::Semidefinite<T, Size>;
     const MultivariateNormal& g = matched("max_divergence", other);
-    const Factors rest(precision() - g.precision(), precision().diagonal().cwiseAbs());
-    if (!(rest.residual <= Factors::tolerance(size()))) return {};
-
-    const Point gap = mean_ - g.mean_, slope = g.pull(gap);
-    const Point gap_error = gap.cwiseAbs() * Factors::derived_tolerance(size()) +
-                            mean_.cwiseAbs() * Factors::tolerance(size());
-    const Point slope_error = g.precision().cwiseAbs().lazyProduct(gap_error);
-    for (Index k = 0; k < size(); ++k) {
-      const T along = rest.null.col(k).dot(slope);
-      if (detail::abs_of(along) > rest.null.col(k).cwiseAbs().dot(slope_error)) return {};
-    }
-    return {half_norm(rest.inverse_root, slope) - g.log_at_offset(gap),
-            Point(mean_ + rest.solve(slope))};
+    const auto peak = detail::NormalRatio<T, Size>::peak(mean_, spread_, g.mean_, g.spread_);
+    if (!peak) return {};
+    return {peak->value, peak->point};
   }
 
  private:
+  using Spread = detail::Spread<T, Size>;
   static constexpr const char* name = "MultivariateNormal";
 
   template <class Derived>
@@ -138,31 +193,59 @@ class MultivariateNormal {
     if constexpr (OtherSize == Size) {
       return (g);
     } else {
-      return MultivariateNormal(g.mean(), g.precision());
+      return MultivariateNormal(g.mean(), Spread{g.spread().basis, g.spread().variances});
     }
   }
 
   template <class Derived>
-  [[nodiscard]] Point offset_of(const Eigen::MatrixBase<Derived>& x) const {
+  [[nodiscard]] Point checked(const Eigen::MatrixBase<Derived>& x) const {
     detail::check_size(name, "x", x.size(), size());
-    const Point point = x;
+    Point point = x;
     detail::check_each_finite(name, "x", point);
-    return point - mean_;
+    return point;
   }
 
-  /// |root^T v|^2 / 2
-  static T half_norm(const Square& root, const Point& v) {
-    return Point(root.transpose().lazyProduct(v)).squaredNorm() / T(2);
+  template <class Factor>
+  static Square scaled(Square columns, const Factor& factor) {
+    for (Index j = 0; j < columns.cols(); ++j) columns.col(j) *= factor(j);
+    return columns;
   }
 
-  [[nodiscard]] T log_at_offset(const Point& offset) const {
-    return T(0) - half_norm(precision_root(), offset);
+  /// columns diag(weights) columns^T, exactly symmetric.
+  static Square weighted_gram(const Square& columns, const Point& weights) {
+    const Square weighted = scaled(columns, [&](Index j) { return weights[j]; });
+    Square result = weighted.lazyProduct(columns.transpose());
+    for (Index j = 0; j < result.cols(); ++j) {
+      for (Index i = 0; i < j; ++i) result(i, j) = result(j, i);
+    }
+    return result;
   }
 
-  [[nodiscard]] Point pull(const Point& offset) const { return precision().lazyProduct(offset); }
+  /// Its columns read the sources from x - m.
+  [[nodiscard]] Square dual_basis() const {
+    Square dual = spread_.basis;
+    for (Index i = 0; i < size(); ++i) dual.row(i) = spread_.sources(Point::Unit(size(), i));
+    return dual;
+  }
+
+  [[nodiscard]] Point source_precisions() const {
+    Point precisions = Point::Zero(size());
+    for (Index j = 0; j < size(); ++j) {
+      if (!spread_.is_unknown(j)) precisions[j] = T(1) / spread_.variances[j];
+      if (!detail::is_finite(precisions[j])) {
+        detail::bad_value(name, "a direction is known exactly; expected a finite precision");
+      }
+    }
+    return precisions;
+  }
+
+  /// P offset
+  [[nodiscard]] Point pull(const Point& offset) const {
+    return spread_.transposed_sources(spread_.sources(offset).cwiseProduct(source_precisions()));
+  }
 
   Point mean_;
-  detail::CheckedSemidefinite<T, Size> precision_;
+  Spread spread_;
 };
 
 template <class Centre, class Precision>

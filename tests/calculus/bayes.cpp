@@ -127,8 +127,6 @@ TEST_CASE("update: linear-Gaussian, through a singular precision") {
   CHECK(ps::update(State::ignorance(3), model, data).function.rank() == 2);
   CHECK_ERROR(std::invalid_argument, "an observation has 3 entries",
               ps::update(State::ignorance(3), model, vector_of({1, 2, 3})));
-  CHECK_ERROR(std::domain_error, "covariance has rank 1",
-              ps::LinearGaussian(h, Eigen::MatrixXd{{1, 1}, {1, 1}}));
 }
 
 TEST_CASE("update: finitely many hypotheses") {

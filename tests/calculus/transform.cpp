@@ -52,8 +52,6 @@ TEST_CASE("image: linear maps of a normal") {
   CHECK(matrix_error(ps::marginal(f, Eigen::VectorXi{{2, 1}}).covariance(),
                      Eigen::MatrixXd{{1, 1}, {1, 3}}) < 1e-14);
   CHECK(relative_error(ps::marginal(f, 1).variance(), 3) < 1e-14);
-  CHECK_ERROR(std::domain_error, "reaches 1 of 2 dimensions",
-              ps::image(f, ps::Linear(Eigen::MatrixXd{{1, 1, 0}, {3, 3, 0}})));
 
   // Of random precisions of every rank, against a search of the pre-image.
   testing::Draws draws;

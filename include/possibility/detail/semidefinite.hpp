@@ -4,80 +4,94 @@
 
 namespace possibility::detail {
 
-/// Cholesky's factorisation with complete pivoting, of a symmetric matrix M that may be singular.
-/// Eigen's LDLT does not reveal the rank, as it picks pivots before updating them. Here they are
-/// also measured against a scale for each variable, so that the rank does not depend on units.
-///
-/// The three factors are square, with columns of zeros to spare, so fixed sizes do not allocate.
+/// Cholesky's factorisation with complete pivoting and no square roots, of a symmetric matrix M
+/// that may be singular. Eigen's LDLT does not reveal the rank, as it picks pivots before updating
+/// them. Here they are also measured against a scale for each variable, so that the rank does not
+/// depend on units.
 template <Real T, int Size>
-struct Semidefinite {
+class Semidefinite {
+ public:
   using Square = Matrix<T, Size>;
-  Square root;          ///< M = root root^T
-  Square inverse_root;  ///< inverse_root inverse_root^T is a generalised inverse of M
-  Square null;          ///< its columns span the null space
+  Square basis;             ///< M = basis diag(weights) basis^T; unit triangular, up to its order
+  Vector<T, Size> weights;  ///< positive, or 0 for a variable that was not a pivot
   Index rank = 0;
-  T log_determinant{0};  ///< of the pivoted part, which is all of M at full rank
-  T residual{0};         ///< the largest scaled entry that is left: small if M is semi-definite
 
-  /// Scaled pivots up to this are rounding errors.
-  static T tolerance(Index size) { return from_count<T>(8 * size) * epsilon<T>(); }
+  /// A bound on the rounding errors of scaled pivots.
+  static T rounding(Index size) { return from_count<T>(8 * size) * epsilon<T>(); }
   /// The same for what is computed from the factors, whose errors are larger.
-  static T derived_tolerance(Index size) { return T(16) * tolerance(size); }
+  static T derived_rounding(Index size) { return T(16) * rounding(size); }
 
-  explicit Semidefinite(const Square& m) : Semidefinite(m, m.diagonal().cwiseAbs()) {}
-
-  /// `scale` bounds the terms that were summed to make M's diagonal.
-  Semidefinite(Square m, const Vector<T, Size>& scale)
-      : root(Square::Zero(m.rows(), m.rows())),
-        inverse_root(root),
-        null(Square::Identity(m.rows(), m.rows())) {
-    for (Index p = 0; (p = next_pivot(m, scale)) >= 0;) eliminate(m, p);
-    const Index size = m.rows();
-    for (Index j = 0; j < size; ++j) {
-      for (Index i = 0; i < size; ++i) {
-        const T row_unit = sqrt_of(scale[i]), column_unit = sqrt_of(scale[j]);
-        const T left = abs_of(m(i, j));
-        if (left > residual * row_unit * column_unit) residual = left / (row_unit * column_unit);
-        // A rounding error here would make a known direction look free.
-        if (abs_of(null(i, j)) * row_unit < derived_tolerance(size) * column_unit)
-          null(i, j) = T(0);
-      }
-    }
+  /// `scale` bounds the terms that were summed to make M's diagonal. A pivot counts as 0 unless it
+  /// exceeds `tolerance` times its scale.
+  Semidefinite(Square m, Vector<T, Size> scale, const T& tolerance)
+      : basis(Square::Identity(m.rows(), m.rows())),
+        weights(Vector<T, Size>::Zero(m.rows())),
+        rest_(std::move(m)),
+        scale_(std::move(scale)),
+        order_(Vector<Index, Size>::Zero(scale_.size())) {
+    for (Index p = 0; (p = next_pivot(tolerance)) >= 0;) eliminate(p);
   }
 
-  /// An x with M x = b, for b in the range of M.
-  [[nodiscard]] Vector<T, Size> solve(const Vector<T, Size>& b) const {
-    const Vector<T, Size> half = inverse_root.transpose().lazyProduct(b);
-    return inverse_root.lazyProduct(half);
+  /// Whether all that the pivots left of M is within `tolerance` of 0, relative to the scale.
+  [[nodiscard]] bool is_semidefinite(const T& tolerance) const {
+    for (Index j = 0; j < size(); ++j) {
+      if (weights[j] > T(0)) continue;
+      for (Index i = j; i < size(); ++i) {
+        if (!(abs_of(rest_(i, j)) <= tolerance * unit(i) * unit(j))) return false;
+      }
+    }
+    return true;
+  }
+
+  /// The transposed inverse of `basis`. Its columns of weight 0 span the null space of M.
+  [[nodiscard]] Square dual_basis() const {
+    Square dual = Square::Identity(size(), size());
+    for (Index step = 0; step < rank; ++step) {
+      const Index p = order_[step];
+      for (Index j = 0; j < size(); ++j) {
+        if (j != p && !is_plain_zero(basis(j, p))) dual.col(j) -= dual.col(p) * basis(j, p);
+      }
+    }
+    for (Index j = 0; j < size(); ++j) {
+      if (weights[j] > T(0)) continue;
+      // A rounding error here would make a known direction look free.
+      for (Index i = 0; i < size(); ++i) {
+        if (abs_of(dual(i, j)) * unit(i) < derived_rounding(size()) * unit(j)) dual(i, j) = T(0);
+      }
+    }
+    return dual;
   }
 
  private:
-  static Index next_pivot(const Square& m, const Vector<T, Size>& scale) {
+  [[nodiscard]] Index size() const { return weights.size(); }
+  [[nodiscard]] T unit(Index i) const { return sqrt_of(scale_[i]); }
+  /// An autodiff scalar of value 0 may still have a derivative.
+  static bool is_plain_zero(const T& x) { return std::floating_point<T> && x == T(0); }
+
+  [[nodiscard]] Index next_pivot(T best) const {
     Index pivot = -1;
-    T best = tolerance(m.rows());
-    for (Index i = 0; i < m.rows(); ++i) {
-      if (!(m(i, i) > best * scale[i])) continue;
-      best = m(i, i) / scale[i];
+    for (Index i = 0; i < size(); ++i) {
+      if (!(rest_(i, i) > best * scale_[i])) continue;
+      best = rest_(i, i) / scale_[i];
       pivot = i;
     }
     return pivot;
   }
 
-  void eliminate(Square& m, Index p) {
-    const T unit = sqrt_of(m(p, p));
-    log_determinant += log_of(m(p, p));
-    ++rank;
-    root.col(p) = m.col(p) / unit;
-    inverse_root.col(p) = null.col(p) / unit;
-    for (Index j = 0; j < m.cols(); ++j) {
-      if (root(j, p) == T(0) && std::floating_point<T>) continue;
-      m.col(j) -= root.col(p) * root(j, p);
-      null.col(j) -= inverse_root.col(p) * root(j, p);
+  void eliminate(Index p) {
+    const Vector<T, Size> column = rest_.col(p);
+    weights[p] = column[p];
+    order_[rank++] = p;
+    basis.col(p) = column / column[p];  // Its 1 clears row p of the rest.
+    for (Index j = 0; j < size(); ++j) {
+      if (!is_plain_zero(column[j])) rest_.col(j) -= basis.col(p) * column[j];
     }
-    m.row(p).setZero();
-    m.col(p).setZero();
-    null.col(p).setZero();
+    rest_.col(p).setZero();
   }
+
+  Square rest_;
+  Vector<T, Size> scale_;
+  Vector<Index, Size> order_;
 };
 
 /// a a^T
@@ -97,48 +111,42 @@ Matrix<T, Rows, Cols> checked_matrix(const char* where, const char* name,
   return m;
 }
 
-/// A user's precision or covariance, checked and made exactly symmetric. The tolerance leaves
-/// room for a matrix that was itself computed, such as an inverse.
-template <Real T, int Size>
-struct CheckedSemidefinite {
-  Matrix<T, Size> matrix;
-  Semidefinite<T, Size> factors;
+/// How far a user's matrix may be from symmetric and semi-definite, relative to its diagonal. It
+/// leaves room for a matrix that was itself computed, such as an inverse.
+template <Real T>
+T matrix_slack() {
+  return sqrt_of(epsilon<T>());
+}
 
-  template <class Derived>
-  CheckedSemidefinite(const char* where, const char* name, const Eigen::MatrixBase<Derived>& m,
-                      Index size)
-      : matrix(symmetric(where, name, m, size)), factors(matrix) {
-    if (!(factors.residual <= slack())) {
-      bad_value(where, name, " has a negative eigenvalue; expected it positive semi-definite");
-    }
-  }
-
-  void check_full_rank(const char* where, const char* name) const {
-    if (factors.rank < matrix.rows()) {
-      bad_value(where, name, " has rank ", factors.rank, "; expected ", matrix.rows());
-    }
-  }
-
- private:
-  static T slack() { return sqrt_of(epsilon<T>()); }
-
-  template <class Derived>
-  static Matrix<T, Size> symmetric(const char* where, const char* name,
-                                   const Eigen::MatrixBase<Derived>& given, Index size) {
-    check_shape(where, name, given, size, size);
-    Matrix<T, Size> m = checked_matrix<T, Size, Size>(where, name, given);
-    for (Index j = 0; j < size; ++j) {
-      for (Index i = 0; i < j; ++i) {
-        const T gap = m(j, i) - m(i, j);
-        if (abs_of(gap) > slack() * sqrt_of(abs_of(m(i, i))) * sqrt_of(abs_of(m(j, j)))) {
-          bad_value(where, name, '[', i, ", ", j, "] is ", m(i, j), " and its mirror is ", m(j, i),
-                    "; expected a symmetric matrix");
-        }
-        m(j, i) = m(i, j) += gap / T(2);
+/// A user's precision or covariance, checked and made exactly symmetric.
+template <Real T, int Size, class Derived>
+Matrix<T, Size> checked_symmetric(const char* where, const char* name,
+                                  const Eigen::MatrixBase<Derived>& given, Index size) {
+  check_shape(where, name, given, size, size);
+  Matrix<T, Size> m = checked_matrix<T, Size, Size>(where, name, given);
+  for (Index j = 0; j < size; ++j) {
+    for (Index i = 0; i < j; ++i) {
+      const T gap = m(j, i) - m(i, j);
+      if (gap != T(0) &&
+          abs_of(gap) > matrix_slack<T>() * sqrt_of(abs_of(m(i, i))) * sqrt_of(abs_of(m(j, j)))) {
+        bad_value(where, name, '[', i, ", ", j, "] is ", m(i, j), " and its mirror is ", m(j, i),
+                  "; expected a symmetric matrix");
       }
+      m(j, i) = m(i, j) += gap / T(2);
     }
-    return m;
   }
-};
+  return m;
+}
+
+/// The factors of a user's symmetric matrix, checked to be semi-definite.
+template <Real T, int Size>
+Semidefinite<T, Size> checked_factors(const char* where, const char* name, const Matrix<T, Size>& m,
+                                      const T& tolerance) {
+  Semidefinite<T, Size> factors(m, m.diagonal().cwiseAbs(), tolerance);
+  if (!factors.is_semidefinite(matrix_slack<T>())) {
+    bad_value(where, name, " has a negative eigenvalue; expected it positive semi-definite");
+  }
+  return factors;
+}
 
 }  // namespace possibility::detail

@@ -62,10 +62,17 @@ class Novelty {
   template <Real T = double>
   [[nodiscard]] MultivariateNormal<T> possibility_function(Index k) const {
     detail::check_index(name, "the class", k, parts_.means.rows());
-    const Eigen::MatrixX<T> root = parts_.whitening.cast<T>() / T(parts_.unit);
-    const Vector<T> offset = root.transpose().template triangularView<Eigen::Lower>().solve(
-        parts_.means.row(k).transpose().cast<T>());
-    return {parts_.centre.transpose().cast<T>() + offset, detail::gram(root)};
+    const Index size = parts_.centre.size();
+    Matrix<T> root = Matrix<T>::Identity(size, size) * T(parts_.unit);
+    const Matrix<T> whitening = parts_.whitening.transpose().cast<T>();
+    for (Index j = 0; j < size; ++j) {
+      whitening.bottomRightCorner(size - j, size - j)
+          .template triangularView<Eigen::Lower>()
+          .solveInPlace(root.col(j).tail(size - j));
+    }
+    const Vector<T> offset = root.lazyProduct(parts_.means.row(k).transpose().cast<T>());
+    return MultivariateNormal<T>::from_covariance_root(parts_.centre.transpose().cast<T>() + offset,
+                                                       root);
   }
 
   /// For any Eigen matrix with a sample in each row. A feature that is not finite is refused.

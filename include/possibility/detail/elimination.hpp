@@ -1,0 +1,267 @@
+#pragma once
+
+#include <possibility/detail/spread.hpp>
+
+namespace possibility::detail {
+
+/// Brings quantities that are linear in independent sources to the form of a `Spread`, whatever
+/// the variances of those sources. A quantity is a row of the array, and a source is a column.
+///
+/// Unknown sources are removed by Gauss-Jordan elimination, and the others by weighted
+/// Gram-Schmidt. Each entry carries its magnitude: the size of the largest term that went into it.
+/// Ranks are decided by comparing the two, so they depend neither on units nor on how vague a
+/// source is.
+///
+/// It works in its caller's storage, so that it is compiled once for all sizes.
+template <Real T>
+class Elimination {
+ public:
+  Elimination(T* storage, Index rows, Index cols)
+      : rows_(rows),
+        cols_(cols),
+        entries_(storage),
+        magnitudes_(entries_ + rows * cols),
+        factor_(magnitudes_ + rows * cols),
+        variances_(factor_ + rows * rows),
+        weights_(variances_ + rows),
+        pivots_(weights_ + cols) {
+    std::fill(storage, pivots_ + cols, T(0));
+  }
+
+  /// Puts the basis of a spread at (row, col), and gives its variances to those columns.
+  template <int Size>
+  void place(Index row, Index col, const Spread<T, Size>& spread) {
+    for (Index k = 0; k < spread.size(); ++k) {
+      weights_[col + k] = spread.variances[k];
+      for (Index i = 0; i < spread.size(); ++i) {
+        entry(row + i, col + k) = spread.basis(i, k);
+        magnitude(row + i, col + k) = abs_of(spread.basis(i, k));
+      }
+    }
+  }
+
+  /// The same for `a` times the basis.
+  template <int Rows, int Size>
+  void place(Index row, Index col, const Matrix<T, Rows, Size>& a, const Spread<T, Size>& spread) {
+    for (Index k = 0; k < spread.size(); ++k) weights_[col + k] = spread.variances[k];
+    const bool has_exact = spread.has_exact();
+    for (Index j = 0; j < spread.size(); ++j) {
+      for (Index k = 0; k < spread.size(); ++k) {
+        // The wider magnitudes serve to recognise the spread's own exact relations.
+        const bool is_rounded = has_exact && k < j && spread.is_proper(k);
+        const T size = is_rounded ? spread.entry_magnitude(j, k) : abs_of(spread.basis(j, k));
+        for (Index i = 0; i < a.rows(); ++i) {
+          entry(row + i, col + k) += a(i, j) * spread.basis(j, k);
+          raise(row + i, col + k, abs_of(a(i, j)) * size);
+        }
+      }
+    }
+  }
+
+  /// Gives each of `count` rows a new source, and expresses all later rows in those. Blocks are
+  /// taken from the top down, and each is then a `Spread`, given the blocks above it.
+  void eliminate(Index first, Index count) {
+    const Index end = first + count;
+    if (first == 0) drop_rounding_errors(0);
+    while (eliminate_unknown(first, end)) drop_rounding_errors(first);
+    for (Index i = first; i < end; ++i) {
+      if (variances_[i] != infinity<T>()) eliminate_finite(i);
+    }
+  }
+
+  /// The coefficient of new source j in row i.
+  [[nodiscard]] const T& factor(Index i, Index j) const { return factor_[i + j * rows_]; }
+  [[nodiscard]] const T& variance(Index j) const { return variances_[j]; }
+
+  template <int Rows, int Cols>
+  [[nodiscard]] Matrix<T, Rows, Cols> factors(Index row, Index col, Index rows, Index cols) const {
+    Matrix<T, Rows, Cols> block;
+    block.resize(rows, cols);
+    for (Index j = 0; j < cols; ++j) {
+      for (Index i = 0; i < rows; ++i) block(i, j) = factor(row + i, col + j);
+    }
+    return block;
+  }
+
+  /// Eliminates a block, and returns it.
+  template <int Size>
+  [[nodiscard]] Spread<T, Size> spread(Index first, Index count) {
+    eliminate(first, count);
+    return {factors<Size, Size>(first, first, count, count),
+            Eigen::Map<const Vector<T, Size>>(variances_ + first, count)};
+  }
+
+ private:
+  T& entry(Index i, Index k) { return entries_[i * cols_ + k]; }
+  T& magnitude(Index i, Index k) { return magnitudes_[i * cols_ + k]; }
+  T& new_factor(Index i, Index j) { return factor_[i + j * rows_]; }
+  void raise(Index i, Index k, const T& size) { magnitude(i, k) = larger(magnitude(i, k), size); }
+  [[nodiscard]] bool is_unknown(Index k) const { return weights_[k] == infinity<T>(); }
+  [[nodiscard]] bool is_proper(Index k) const { return weights_[k] > T(0) && !is_unknown(k); }
+
+  /// A difference within the rounding of its terms is 0. Otherwise that error, times the variance
+  /// of a vague source, could swamp what is known well.
+  void subtract(Index i, Index k, const T& term) {
+    entry(i, k) -= term;
+    if constexpr (std::floating_point<T>) {
+      entry(i, k) = abs_of(entry(i, k)) <= epsilon<T>() * abs_of(term) ? T(0) : entry(i, k);
+    }
+  }
+
+  T finite_variance(Index i) {
+    T sum(0);
+    for (Index k = 0; k < cols_; ++k) {
+      if (!is_unknown(k)) sum += entry(i, k) * weights_[k] * entry(i, k);
+    }
+    if (!is_finite(sum)) normal_overflow();
+    return sum;
+  }
+
+  /// Any trace of an unknown source makes a row unknown, so those entries are judged one by one.
+  /// The others are judged together: a row is exact if all of them have cancelled.
+  void drop_rounding_errors(Index first) {
+    for (Index k = 0; k < cols_; ++k) {
+      for (Index i = first; is_unknown(k) && i < rows_; ++i)
+        drop_if_within<T>(entry(i, k), tolerance_ * magnitude(i, k));
+    }
+    for (Index i = first; i < rows_; ++i) {
+      const auto has_cancelled = [&](Index k) {
+        return !is_proper(k) || abs_of(entry(i, k)) <= tolerance_ * magnitude(i, k);
+      };
+      Index k = 0;
+      while (k < cols_ && has_cancelled(k)) ++k;
+      if (k < cols_) continue;
+      for (k = 0; k < cols_; ++k) {
+        if (is_proper(k)) drop_if_within<T>(entry(i, k), magnitude(i, k));
+      }
+    }
+  }
+
+  struct Pivot {
+    Index row = -1;
+    Index col = -1;
+  };
+
+  /// The entry of an unknown source that is largest against the deviation of its row, so that
+  /// eliminating it at most doubles the deviation of any other.
+  Pivot unknown_pivot(Index first, Index end) {
+    Pivot best;
+    T best_ratio = infinity<T>(), best_size(0);
+    for (Index i = first; i < end; ++i) {
+      Index col = -1;
+      T size(0);
+      for (Index k = 0; k < cols_; ++k) {
+        if (!is_unknown(k) || !(abs_of(entry(i, k)) > size)) continue;
+        size = abs_of(entry(i, k));
+        col = k;
+      }
+      if (col < 0) continue;
+      const T ratio = sqrt_of(finite_variance(i)) / size;
+      if (ratio < best_ratio || (ratio == best_ratio && size > best_size)) {
+        best = {i, col};
+        best_ratio = ratio;
+        best_size = size;
+      }
+    }
+    return best;
+  }
+
+  /// Makes one row of the block an unknown source, if any depends on one.
+  bool eliminate_unknown(Index first, Index end) {
+    const auto [p, c] = unknown_pivot(first, end);
+    if (p < 0) return false;
+    const T pivot = entry(p, c);
+    for (Index i = first; i < rows_; ++i) {
+      if (i == p) continue;
+      const T slope = entry(i, c) / pivot;
+      if (!is_finite(slope)) normal_overflow();
+      const T slope_magnitude =
+          larger<T>(magnitude(i, c), abs_of(slope) * magnitude(p, c)) / abs_of(pivot);
+      for (Index k = 0; k < cols_; ++k) {
+        subtract(i, k, slope * entry(p, k));
+        raise(i, k,
+              larger<T>(abs_of(slope) * magnitude(p, k), slope_magnitude * abs_of(entry(p, k))));
+      }
+      entry(i, c) = T(0);
+      new_factor(i, p) = slope;
+    }
+    new_factor(p, p) = T(1);
+    // Clears row p in the block's earlier unknown sources.
+    for (Index j = first; j < end; ++j) {
+      if (variances_[j] != infinity<T>()) continue;
+      const T overlap = factor(p, j);
+      for (Index i = first; i < rows_; ++i) {
+        const T term = overlap * factor(i, p);
+        drop_if_within<T>(new_factor(i, j) -= term, tolerance_ * abs_of(term));
+      }
+    }
+    for (Index k = 0; k < cols_; ++k) entry(p, k) = magnitude(p, k) = T(0);
+    variances_[p] = infinity<T>();
+    weights_[c] = T(0);
+    return true;
+  }
+
+  /// Regresses the later rows on row p.
+  void eliminate_finite(Index p) {
+    new_factor(p, p) = T(1);
+    const T total = finite_variance(p);
+    if (total < least_variance<T>()) return;
+    variances_[p] = total;
+    Index used = 0;
+    for (Index k = 0; k < cols_; ++k) {
+      pivots_[k] = is_unknown(k) ? T(0) : T(entry(p, k) * weights_[k]);
+      if (!std::floating_point<T> || magnitude(p, k) > T(0)) used = k + 1;
+      if (is_unknown(k)) magnitude(p, k) = T(0);
+    }
+    for (Index i = p + 1; i < rows_; ++i) {
+      T covariance(0), largest_term(0);
+      for (Index k = 0; k < used; ++k) covariance += entry(i, k) * pivots_[k];
+      const T slope = covariance / total;
+      for (Index k = 0; k < used; ++k) {
+        raise(i, k, abs_of(slope) * magnitude(p, k));
+        largest_term = larger<T>(largest_term, magnitude(i, k) * abs_of(pivots_[k]));
+      }
+      const T slope_magnitude = largest_term / total;
+      for (Index k = 0; k < used; ++k) {
+        subtract(i, k, slope * entry(p, k));
+        raise(i, k, slope_magnitude * abs_of(entry(p, k)));
+      }
+      new_factor(i, p) = slope;
+    }
+    drop_rounding_errors(p + 1);
+  }
+
+  Index rows_;
+  Index cols_;
+  T* entries_;     ///< row by row
+  T* magnitudes_;  ///< row by row
+  T* factor_;      ///< column by column
+  T* variances_;   ///< of the new sources
+  T* weights_;     ///< the variances of the old sources
+  T* pivots_;      ///< the pivot row times the weights
+  T tolerance_ = rank_tolerance<T>();
+};
+
+/// An `Elimination` with its storage.
+template <Real T, int Rows, int Cols>
+class EliminationOf {
+  template <class Size>
+  static constexpr Size storage_size(Size rows, Size cols) {
+    if (rows == Eigen::Dynamic || cols == Eigen::Dynamic) return Eigen::Dynamic;
+    return rows * (2 * cols + rows + 1) + 2 * cols;
+  }
+
+  Buffer<T, storage_size(Rows, Cols)> storage_;
+  Elimination<T> elimination_;
+
+ public:
+  EliminationOf(Index rows, Index cols)
+      : storage_(storage_size(rows, cols)), elimination_(storage_.data(), rows, cols) {}
+  EliminationOf(const EliminationOf&) = delete;
+  EliminationOf& operator=(const EliminationOf&) = delete;
+
+  Elimination<T>& operator*() { return elimination_; }
+  Elimination<T>* operator->() { return &elimination_; }
+};
+
+}  // namespace possibility::detail

@@ -1,0 +1,89 @@
+#pragma once
+
+// The spread of a linear map of a normal function, and the spreads of a user's matrices.
+
+#include <possibility/detail/elimination.hpp>
+#include <possibility/detail/panels.hpp>
+#include <possibility/detail/semidefinite.hpp>
+
+namespace possibility::detail {
+
+template <Real T, int Size>
+void check_no_overflow(const Vector<T, Size>& values) {
+  // Only 0 times a finite number is 0.
+  if (!((values * T(0)).sum() == T(0))) normal_overflow();
+}
+
+/// Whether a variance of `image` has cancelled so far that it may be a rounding error.
+template <Real T, int Rows, int Size>
+bool may_have_lost_rank(const Matrix<T, Rows, Size>& a, const Spread<T, Size>& x,
+                        const Spread<T, Rows>& noise, const Spread<T, Rows>& image) {
+  if (!noise.has_exact()) return false;
+  const auto variances_of = [](const auto& m, const auto& weights) {
+    return (m * weights.asDiagonal()).cwiseProduct(m).rowwise().sum().eval();
+  };
+  const Vector<T, Rows> terms = variances_of(a, variances_of(x.basis, x.variances)) +
+                                variances_of(noise.basis, noise.variances);
+  for (Index j = 0; j < noise.size(); ++j) {
+    if (noise.is_exact(j) && !image.is_exact(j) && image.variances[j] <= epsilon<T>() * terms[j])
+      return true;
+  }
+  return false;
+}
+
+template <Real T, int Rows, int Size>
+[[gnu::noinline]] Spread<T, Rows> degenerate_image(const Matrix<T, Rows, Size>& a,
+                                                   const Spread<T, Size>& x,
+                                                   const Spread<T, Rows>& noise) {
+  EliminationOf<T, Rows, size_sum(Size, Rows)> array(a.rows(), a.cols() + a.rows());
+  array->place(0, 0, a, x);
+  array->place(0, a.cols(), noise);
+  return array->template spread<Rows>(0, a.rows());
+}
+
+/// The spread of A x + noise.
+template <Real T, int Rows, int Size>
+Spread<T, Rows> image_spread(const Matrix<T, Rows, Size>& a, const Spread<T, Size>& x,
+                             const Spread<T, Rows>& noise) {
+  Spread<T, Rows> image;
+  const bool is_finite = !x.has_unknown() && !noise.has_unknown();
+  if (is_finite) {
+    orthogonalise(a, x, noise, image);
+    check_no_overflow(image.variances);
+  }
+  if (!is_finite || may_have_lost_rank(a, x, noise, image)) image = degenerate_image(a, x, noise);
+  return image;
+}
+
+/// The spread of A times independent sources, of variances from 0 to infinity.
+template <Real T, int Rows, int Size>
+Spread<T, Rows> spread_of_sources(const Matrix<T, Rows, Size>& a,
+                                  const Vector<T, Size>& variances) {
+  return image_spread(a, Spread<T, Size>::diagonal(variances),
+                      Spread<T, Rows>::uniform(a.rows(), T(0)));
+}
+
+/// Of a symmetric matrix, which is checked to be semi-definite.
+template <Real T, int Size>
+Spread<T, Size> spread_of_covariance(const char* where, const char* name,
+                                     const Matrix<T, Size>& covariance) {
+  // To drop a variance is to claim knowledge, so the tolerance is below the bound on rounding.
+  const T tolerance = Semidefinite<T, Size>::rounding(covariance.rows()) / T(4);
+  auto factors = checked_factors(where, name, covariance, tolerance);
+  if (std::floating_point<T> && factors.basis.isLowerTriangular(T(0)))
+    return {std::move(factors.basis), std::move(factors.weights)};
+  return spread_of_sources(factors.basis, factors.weights);
+}
+
+/// Of a symmetric matrix, which is checked to be semi-definite.
+template <Real T, int Size>
+Spread<T, Size> spread_of_precision(const char* where, const char* name,
+                                    const Matrix<T, Size>& precision) {
+  auto factors =
+      checked_factors(where, name, precision, Semidefinite<T, Size>::rounding(precision.rows()));
+  const Matrix<T, Size> dual = factors.dual_basis();
+  for (T& weight : factors.weights) weight = weight > T(0) ? T(T(1) / weight) : infinity<T>();
+  return spread_of_sources(dual, factors.weights);
+}
+
+}  // namespace possibility::detail

@@ -1,0 +1,118 @@
+#pragma once
+
+// A normal function, given readings y = H x + noise.
+
+#include <possibility/detail/normal_image.hpp>
+
+namespace possibility::detail {
+
+template <Real T, int Rows, int Size>
+struct Conditioned {
+  Vector<T, Size> mean;
+  Spread<T, Size> spread;
+  /// Each reading less its prediction from the prior and the readings before it.
+  Vector<T, Rows> residuals;
+  /// Of the residuals: infinite where nothing was known, and 0 where all was.
+  Vector<T, Rows> variances;
+  /// -2 log sup (prior times relative likelihood). Infinite if exact knowledge is contradicted.
+  T squared_distance;
+};
+
+/// Moves the largest term of h . x so that the sum is `target`, which it is to within rounding.
+/// Errors in an exact relation then do not build up while the relation is being confirmed.
+template <Real T, class Row, class Point>
+void restore_relation(const Row& h, const T& target, Point&& x) {
+  Index largest = 0;
+  T gap = target;
+  for (Index j = 0; j < x.size(); ++j) {
+    gap -= h[j] * x[j];
+    if (abs_of<T>(h[j] * x[j]) > abs_of<T>(h[largest] * x[largest])) largest = j;
+  }
+  const T term = abs_of<T>(h[largest] * x[largest]);
+  if (abs_of(gap) < T(2) * agreement_tolerance<T>() * term) x[largest] += gap / h[largest];
+}
+
+/// Puts [[H B, B_noise], [B, 0]] at the top of `array` and eliminates the readings. Returns all of
+/// the result but its spread, which is the next block of the array.
+template <Real T, int Rows, int Size>
+Conditioned<T, Rows, Size> eliminate_readings(Elimination<T>& array, const Vector<T, Size>& mean,
+                                              const Spread<T, Size>& x,
+                                              const Matrix<T, Rows, Size>& h,
+                                              const Spread<T, Rows>& noise,
+                                              const Vector<T, Rows>& y) {
+  const Index size = x.size(), rows = noise.size();
+  array.place(0, 0, h, x);
+  array.place(0, size, noise);
+  array.place(rows, 0, x);
+  for (Index i = 0; i < rows; ++i) array.eliminate(i, 1);
+
+  Conditioned<T, Rows, Size> result{mean, {}, y - h.lazyProduct(mean), y, T(0)};
+  const auto apply_gains = [&](Vector<T, Rows>& residuals) {
+    for (Index i = 0; i < rows; ++i) {
+      for (Index k = i + 1; k < rows; ++k) residuals[k] -= array.factor(k, i) * residuals[i];
+      for (Index j = 0; j < size; ++j) result.mean[j] += array.factor(rows + j, i) * residuals[i];
+    }
+  };
+  apply_gains(result.residuals);
+
+  Vector<T, Rows> magnitudes =
+      noise.mean_magnitudes(y) + h.cwiseAbs().lazyProduct(x.mean_magnitudes(mean));
+  Vector<T, Rows> misses = y - h.lazyProduct(result.mean);
+  for (Index i = 0; i < rows; ++i) {
+    const T &residual = result.residuals[i], &variance = array.variance(i);
+    result.variances[i] = variance;
+    for (Index k = i + 1; k < rows; ++k)
+      magnitudes[k] = larger<T>(magnitudes[k], abs_of(array.factor(k, i)) * magnitudes[i]);
+    if (variance == T(0)) {
+      if (abs_of(residual) > agreement_tolerance<T>() * magnitudes[i])
+        result.squared_distance = infinity<T>();
+    } else if (variance != infinity<T>()) {
+      result.squared_distance += residual / variance * residual;
+    }
+    if (noise.variance(i) != T(0)) misses[i] = T(0);
+  }
+  // A second pass meets exact readings to the rounding of the new mean, and not of the old.
+  apply_gains(misses);
+  for (Index i = 0; i < rows; ++i) {
+    if (noise.variance(i) == T(0)) restore_relation(h.row(i), y[i], result.mean);
+  }
+  return result;
+}
+
+template <Real T, int Rows, int Size>
+[[gnu::noinline]] Conditioned<T, Rows, Size> degenerate_condition(const Vector<T, Size>& mean,
+                                                                  const Spread<T, Size>& x,
+                                                                  const Matrix<T, Rows, Size>& h,
+                                                                  const Spread<T, Rows>& noise,
+                                                                  const Vector<T, Rows>& y) {
+  const Index total = h.rows() + h.cols();
+  EliminationOf<T, size_sum(Rows, Size), size_sum(Rows, Size)> array(total, total);
+  auto result = eliminate_readings(*array, mean, x, h, noise, y);
+  result.spread = array->template spread<Size>(h.rows(), h.cols());
+  check_no_overflow(result.mean);
+  return result;
+}
+
+template <Real T, int Rows, int Size>
+Conditioned<T, Rows, Size> regular_condition(const Vector<T, Size>& mean, const Spread<T, Size>& x,
+                                             const Matrix<T, Rows, Size>& h,
+                                             const Spread<T, Rows>& noise,
+                                             const Vector<T, Rows>& y) {
+  Conditioned<T, Rows, Size> result{mean, x, y - h.lazyProduct(mean), y, T(0)};
+  rotate_readings(h, noise, result.mean, result.spread, result.residuals, result.variances);
+  check_no_overflow(result.variances);
+  check_no_overflow(result.mean);
+  result.squared_distance = result.residuals.cwiseQuotient(result.variances).dot(result.residuals);
+  return result;
+}
+
+template <Real T, int Rows, int Size>
+Conditioned<T, Rows, Size> condition(const Vector<T, Size>& mean, const Spread<T, Size>& x,
+                                     const Matrix<T, Rows, Size>& h, const Spread<T, Rows>& noise,
+                                     const Vector<T, Rows>& y) {
+  if (x.has_unknown() || noise.has_unknown() || noise.has_exact())
+    return degenerate_condition(mean, x, h, noise, y);
+  return regular_condition(mean, x, h, noise, y);
+}
+
+}  // namespace possibility::detail
