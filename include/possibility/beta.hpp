@@ -12,6 +12,8 @@ class Beta {
  public:
   using Scalar = T;
   using Point = T;
+  static constexpr const char* family_name = "Beta";
+  static constexpr std::array parameter_names{"successes", "failures"};
 
   Beta(const T& successes, const T& failures) : pair_(validated(successes, failures)) {}
   explicit Beta(const Dirichlet<T, 2>& pair) : pair_(pair) {}
@@ -21,6 +23,7 @@ class Beta {
   [[nodiscard]] const T& successes() const { return pair_.alpha()[0]; }
   [[nodiscard]] const T& failures() const { return pair_.alpha()[1]; }
   [[nodiscard]] const Dirichlet<T, 2>& as_dirichlet() const { return pair_; }
+  [[nodiscard]] auto parameters() const { return std::tuple(successes(), failures()); }
   [[nodiscard]] bool is_ignorant() const { return pair_.is_ignorant(); }
   static bool is_unimodal() { return true; }
   static Interval<T> domain() { return {T(0), T(1)}; }

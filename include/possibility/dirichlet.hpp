@@ -1,6 +1,7 @@
 #pragma once
 
 #include <possibility/conjugate.hpp>
+#include <possibility/print.hpp>
 
 namespace possibility {
 
@@ -18,6 +19,8 @@ class Dirichlet {
  public:
   using Scalar = T;
   using Point = Vector<T, Size>;
+  static constexpr const char* family_name = "Dirichlet";
+  static constexpr std::array parameter_names{"alpha"};
 
   template <class Derived>
   explicit Dirichlet(const Eigen::DenseBase<Derived>& alpha)
@@ -54,6 +57,7 @@ class Dirichlet {
   /// alpha_0, the total evidence.
   [[nodiscard]] const T& total() const { return total_; }
   [[nodiscard]] Index size() const { return alpha_.size(); }
+  [[nodiscard]] auto parameters() const { return std::tuple(alpha_); }
   [[nodiscard]] bool is_ignorant() const { return total_ == T(0); }
   [[nodiscard]] Simplex<T, Size> domain() const { return {size()}; }
 

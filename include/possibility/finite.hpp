@@ -1,6 +1,6 @@
 #pragma once
 
-#include <possibility/concepts.hpp>
+#include <possibility/print.hpp>
 
 namespace possibility {
 
@@ -13,6 +13,8 @@ class Finite {
   using Scalar = T;
   using Point = Index;
   using Degrees = Vector<T, Size>;
+  static constexpr const char* family_name = "Finite";
+  static constexpr std::array parameter_names{"degrees"};
 
   template <class Derived>
   explicit Finite(const Eigen::DenseBase<Derived>& degrees)
@@ -55,6 +57,7 @@ class Finite {
   [[nodiscard]] const Degrees& degrees() const { return degrees_; }
   [[nodiscard]] const Degrees& logs() const { return logs_; }
   [[nodiscard]] Index size() const { return degrees_.size(); }
+  [[nodiscard]] auto parameters() const { return std::tuple(degrees_); }
   [[nodiscard]] bool is_ignorant() const { return logs_.minCoeff() == T(0); }
   [[nodiscard]] Outcomes domain() const { return {size()}; }
 

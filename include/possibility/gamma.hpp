@@ -1,6 +1,7 @@
 #pragma once
 
 #include <possibility/conjugate.hpp>
+#include <possibility/print.hpp>
 
 namespace possibility {
 
@@ -15,6 +16,8 @@ class Gamma {
  public:
   using Scalar = T;
   using Point = T;
+  static constexpr const char* family_name = "Gamma";
+  static constexpr std::array parameter_names{"shape", "rate"};
 
   Gamma(const T& shape, const T& rate) : shape_(shape), rate_(rate) {
     detail::check_gamma("Gamma", "shape", shape, "rate", rate);
@@ -24,6 +27,7 @@ class Gamma {
 
   [[nodiscard]] const T& shape() const { return shape_; }
   [[nodiscard]] const T& rate() const { return rate_; }
+  [[nodiscard]] auto parameters() const { return std::tuple(shape_, rate_); }
   [[nodiscard]] bool is_ignorant() const { return rate_ == T(0); }
   static bool is_unimodal() { return true; }
   static Interval<T> domain() { return {.lower = T(0)}; }

@@ -15,6 +15,8 @@ class InverseGamma {
  public:
   using Scalar = T;
   using Point = T;
+  static constexpr const char* family_name = "InverseGamma";
+  static constexpr std::array parameter_names{"shape", "scale"};
 
   InverseGamma(const T& shape, const T& scale) : shape_(shape), scale_(scale) {
     detail::check_gamma("InverseGamma", "shape", shape, "scale", scale);
@@ -24,6 +26,7 @@ class InverseGamma {
 
   [[nodiscard]] const T& shape() const { return shape_; }
   [[nodiscard]] const T& scale() const { return scale_; }
+  [[nodiscard]] auto parameters() const { return std::tuple(shape_, scale_); }
   [[nodiscard]] bool is_ignorant() const { return scale_ == T(0); }
   static bool is_unimodal() { return true; }
   static Interval<T> domain() { return {.lower = T(0)}; }

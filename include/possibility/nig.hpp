@@ -27,6 +27,8 @@ class NormalInverseGamma {
  public:
   using Scalar = T;
   using Point = Vector<T, 2>;
+  static constexpr const char* family_name = "NormalInverseGamma";
+  static constexpr std::array parameter_names{"gamma", "nu", "alpha", "beta"};
 
   NormalInverseGamma(const T& gamma, const T& nu, const T& alpha, const T& beta)
       : NormalInverseGamma(validated(gamma, nu, alpha, beta)) {}
@@ -50,6 +52,7 @@ class NormalInverseGamma {
   [[nodiscard]] const T& nu() const { return mean_.precision(); }
   [[nodiscard]] const T& alpha() const { return variance_.shape(); }
   [[nodiscard]] const T& beta() const { return variance_.scale(); }
+  [[nodiscard]] auto parameters() const { return std::tuple(gamma(), nu(), alpha(), beta()); }
   [[nodiscard]] bool is_ignorant() const { return mean_.is_ignorant() && variance_.is_ignorant(); }
 
   static Box<T, 2> domain() {
@@ -75,8 +78,8 @@ class NormalInverseGamma {
 
   [[nodiscard]] T log(const Point& x) const { return log(x[0], x[1]); }
   [[nodiscard]] T log(const T& mean, const T& variance) const {
-    detail::check_finite(name, "the mean", mean);
-    detail::check_point(name, "the variance", variance, variance_.domain());
+    detail::check_finite(family_name, "the mean", mean);
+    detail::check_point(family_name, "the variance", variance, variance_.domain());
     const T spread = mean_.log(mean);
     const bool vanishes = (spread == T(0) && variance == T(0)) || !detail::is_finite(variance);
     return variance_.log(variance) + (vanishes ? T(0) : T(spread / detail::abs_of(variance)));
@@ -122,15 +125,13 @@ class NormalInverseGamma {
   }
 
  private:
-  static constexpr const char* name = "NormalInverseGamma";
-
   NormalInverseGamma(const Normal<T>& mean, const InverseGamma<T>& variance)
       : mean_(mean), variance_(variance) {}
 
   static NormalInverseGamma validated(const T& gamma, const T& nu, const T& alpha, const T& beta) {
-    detail::check_finite(name, "gamma", gamma);
-    detail::check_nonnegative(name, "nu", nu);
-    detail::check_gamma(name, "alpha", alpha, "beta", beta);
+    detail::check_finite(family_name, "gamma", gamma);
+    detail::check_nonnegative(family_name, "nu", nu);
+    detail::check_gamma(family_name, "alpha", alpha, "beta", beta);
     return {Normal<T>(gamma, nu), InverseGamma<T>(alpha, beta)};
   }
 
@@ -140,8 +141,8 @@ class NormalInverseGamma {
   }
 
   static void check_interior(const Point& x) {
-    detail::check_finite(name, "the mean", x[0]);
-    detail::check_positive(name, "the variance", x[1]);
+    detail::check_finite(family_name, "the mean", x[0]);
+    detail::check_positive(family_name, "the variance", x[1]);
   }
 
   [[nodiscard]] Student<T> student(const T& weight) const {

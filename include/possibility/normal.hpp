@@ -1,6 +1,7 @@
 #pragma once
 
 #include <possibility/conjugate.hpp>
+#include <possibility/print.hpp>
 
 namespace possibility {
 
@@ -11,6 +12,8 @@ class Normal {
  public:
   using Scalar = T;
   using Point = T;
+  static constexpr const char* family_name = "Normal";
+  static constexpr std::array parameter_names{"mean", "precision"};
 
   Normal(const T& mean, const T& precision) : mean_(mean), precision_(precision) {
     detail::check_finite("Normal", "mean", mean);
@@ -27,6 +30,7 @@ class Normal {
   [[nodiscard]] const T& mean() const { return mean_; }
   [[nodiscard]] const T& precision() const { return precision_; }
   [[nodiscard]] T variance() const { return T(1) / precision_; }
+  [[nodiscard]] auto parameters() const { return std::tuple(mean_, precision_); }
   [[nodiscard]] bool is_ignorant() const { return precision_ == T(0); }
   static bool is_unimodal() { return true; }
   static Interval<T> domain() { return {}; }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <possibility/conjugate.hpp>
+#include <possibility/print.hpp>
 
 namespace possibility {
 
@@ -14,6 +15,8 @@ class Student {
  public:
   using Scalar = T;
   using Point = T;
+  static constexpr const char* family_name = "Student";
+  static constexpr std::array parameter_names{"location", "steepness", "exponent"};
 
   Student(const T& location, const T& steepness, const T& exponent)
       : location_(location), steepness_(steepness), exponent_(exponent) {
@@ -35,6 +38,7 @@ class Student {
   [[nodiscard]] const T& location() const { return location_; }
   [[nodiscard]] const T& steepness() const { return steepness_; }
   [[nodiscard]] const T& exponent() const { return exponent_; }
+  [[nodiscard]] auto parameters() const { return std::tuple(location_, steepness_, exponent_); }
   [[nodiscard]] bool is_ignorant() const { return steepness_ == T(0) || exponent_ == T(0); }
   static bool is_unimodal() { return true; }
   static Interval<T> domain() { return {}; }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <possibility/concepts.hpp>
+#include <possibility/print.hpp>
 
 namespace possibility {
 
@@ -13,6 +13,8 @@ class Trapezoid {
  public:
   using Scalar = T;
   using Point = T;
+  static constexpr const char* family_name = "Trapezoid";
+  static constexpr std::array parameter_names{"a", "b", "c", "d"};
 
   Trapezoid(const T& a, const T& b, const T& c, const T& d) : support_{a, d}, core_{b, c} {
     const T far = detail::infinity<T>();
@@ -31,6 +33,9 @@ class Trapezoid {
   [[nodiscard]] const Interval<T>& core() const { return core_; }
   /// The support.
   [[nodiscard]] const Interval<T>& domain() const { return support_; }
+  [[nodiscard]] auto parameters() const {
+    return std::tuple(support_.lower, core_.lower, core_.upper, support_.upper);
+  }
   [[nodiscard]] bool is_ignorant() const {
     return !detail::is_finite(core_.lower) && !detail::is_finite(core_.upper);
   }
