@@ -100,7 +100,7 @@ class BranchAndBound {
       // The constraints' centre may have left a box that shrank.
       if (!shrank) cell.bound = std::min(cell.bound, bound_from_centre(cell.box, slopes));
       cell.bound = std::min(cell.bound, slopes.value.upper);
-      if (cell.bound > lower_) keep(std::move(cell), slopes.gradient);
+      if (cell.bound > lower_) keep(std::move(cell), slopes);
       return;
     }
   }
@@ -166,12 +166,17 @@ class BranchAndBound {
     return std::min(plain, mean_value_form(value, gradient, box, centre).upper);
   }
 
-  void keep(Cell cell, const Sides& gradient) {
-    // The objective and the active constraints take turns to choose the side.
+  void keep(Cell cell, const ValueAndGradient<Number, Size>& objective) {
+    // The active constraints take turns to choose the side. The objective joins them only if part
+    // of the box may be below the best point, as only then can it rule that part out.
     const std::size_t choosers = active_.size() + 1;
+    const std::size_t in_turn =
+        objective.value.lower <= lower_ || active_.empty() ? choosers : choosers - 1;
+    const std::size_t first = static_cast<std::size_t>(cell.depth) % in_turn;
     for (std::size_t turn = 0; turn < choosers; ++turn) {
-      const std::size_t chooser = (static_cast<std::size_t>(cell.depth) + turn) % choosers;
-      const Sides& slopes = chooser == 0 ? gradient : active_[chooser - 1].gradient();
+      const std::size_t chooser = (first + turn) % choosers;
+      const Sides& slopes =
+          chooser < active_.size() ? active_[chooser].gradient() : objective.gradient;
       if (const auto side = side_to_split(cell.box, slopes, cell.side)) {
         cell.side = *side;
         Heap& heap = is_finite(cell.bound) ? bounded_ : unbounded_;
@@ -273,9 +278,9 @@ detail::EnclosureOn<Domain> enclose_supremum(
     const std::vector<typename Domain::Point>& starts = {}) {
   using T = typename Domain::Scalar;
   options.check("enclose_supremum");
-  return detail::enclose_where("enclose_supremum", domain, detail::extension_on<Domain>(objective),
-                               {}, starts, options.max_boxes,
-                               [&](T lower, T upper) { return options.accepts(lower, upper); });
+  return detail::enclose_where(
+      "enclose_supremum", domain, detail::extension_on<Domain>(std::cref(objective)), {}, starts,
+      options.max_boxes, [&](T lower, T upper) { return options.accepts(lower, upper); });
 }
 
 }  // namespace possibility

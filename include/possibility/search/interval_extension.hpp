@@ -109,10 +109,10 @@ struct Coordinates<Box<T, Size>> {
 template <class Domain>
 using ExtensionOn = IntervalExtension<typename Domain::Scalar, Coordinates<Domain>::size>;
 
-/// Of a callable that takes the domain's points, in any number type. It borrows the callable.
+/// Of a callable that takes the domain's points, in any number type.
 template <class Domain, class Function>
 ExtensionOn<Domain> extension_on(const Function& function) {
-  return ExtensionOn<Domain>([&function](const auto& x) {
+  return ExtensionOn<Domain>([function](const auto& x) {
     using Number = typename std::remove_cvref_t<decltype(x)>::Scalar;
     return Number(function(Coordinates<Domain>::point(x)));
   });
