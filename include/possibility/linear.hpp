@@ -37,12 +37,26 @@ class Linear {
     return result;
   }
 
+  /// The same offset and noise with another matrix, which saves factorising the noise again.
+  template <class Derived>
+  [[nodiscard]] auto with_matrix(const Eigen::MatrixBase<Derived>& matrix) const {
+    detail::check_shape("Linear", "matrix", matrix, matrix_.rows(), matrix.cols());
+    Linear<T, Rows, Derived::ColsAtCompileTime> result(matrix);
+    result.offset_ = offset_;
+    result.noise_ = noise_;
+    result.noise_spread_ = noise_spread_;
+    return result;
+  }
+
   [[nodiscard]] const Matrix<T, Rows, Cols>& matrix() const { return matrix_; }
   [[nodiscard]] const Vector<T, Rows>& offset() const { return offset_; }
   [[nodiscard]] const Matrix<T, Rows>& noise() const { return noise_; }
   [[nodiscard]] const detail::Spread<T, Rows>& noise_spread() const { return noise_spread_; }
 
  private:
+  template <Real, int, int>
+  friend class Linear;
+
   Matrix<T, Rows, Cols> matrix_;
   Vector<T, Rows> offset_;
   Matrix<T, Rows> noise_;

@@ -6,6 +6,28 @@
 #include <possibility/posterior.hpp>
 
 namespace possibility {
+namespace detail {
+
+/// A user's observation, checked for its shape.
+template <class Observation, class Derived>
+Observation shaped_reading(const char* where, const Eigen::MatrixBase<Derived>& y, Index rows) {
+  if constexpr (Derived::IsVectorAtCompileTime) {
+    check_size(where, "an observation", y.size(), rows);
+  } else {
+    check_shape(where, "an observation", y, rows, 1);
+  }
+  return y;
+}
+
+/// The same, with no entry missing.
+template <class Observation, class Derived>
+Observation checked_reading(const char* where, const Eigen::MatrixBase<Derived>& y, Index rows) {
+  auto reading = shaped_reading<Observation>(where, y, rows);
+  check_each_finite(where, "y", reading);
+  return reading;
+}
+
+}  // namespace detail
 
 /// Vectors y = H x + normal noise of a known covariance, for a `MultivariateNormal` over x. The
 /// update is the Kalman filter's, and also holds while some directions of x are still unknown.
@@ -25,17 +47,23 @@ class LinearGaussian {
         noise_(detail::spread_of_covariance(
             name, "covariance",
             detail::checked_symmetric<T, Rows>(name, "covariance", covariance, h.rows()))),
-        log_noise_peak_(log_peak(noise_.variances)),
-        redundancy_(redundancy()) {}
+        log_noise_peak_(log_peak(noise_.variances)) {}
 
   /// The same noise with another H, which saves factorising it again.
-  template <class Design>
-  [[nodiscard]] LinearGaussian with_matrix(const Eigen::MatrixBase<Design>& h) const {
+  template <class Design, int OtherCols = Design::ColsAtCompileTime>
+  [[nodiscard]] LinearGaussian<T, Rows, OtherCols> with_matrix(
+      const Eigen::MatrixBase<Design>& h) const {
     detail::check_shape(name, "H", h, h_.rows(), h.cols());
-    LinearGaussian result = *this;
-    result.h_ = detail::checked_matrix<T, Rows, Cols>(name, "H", h);
-    result.redundancy_ = result.redundancy();
-    return result;
+    return {detail::checked_matrix<T, Rows, OtherCols>(name, "H", h), noise_, log_noise_peak_};
+  }
+
+  /// The sensor that reads exactly 0 wherever y is NaN, which says nothing about x.
+  [[nodiscard]] LinearGaussian without_missing(const Observation& y) const {
+    detail::check_size(name, "an observation", y.size(), h_.rows());
+    Matrix<T, Rows> keep = Matrix<T, Rows>::Identity(y.size(), y.size());
+    for (Index i = 0; i < y.size(); ++i) keep(i, i) = T(detail::has_nan(y[i]) ? 0 : 1);
+    const Spread noise = detail::image_spread(keep, noise_, Spread::uniform(y.size(), T(0)));
+    return {keep.diagonal().asDiagonal() * h_, noise, log_peak(noise.variances)};
   }
 
   [[nodiscard]] const Matrix<T, Rows, Cols>& matrix() const { return h_; }
@@ -54,24 +82,39 @@ class LinearGaussian {
     return posterior(prior, condition(prior, first, noise_), first, T(1), T(0));
   }
 
-  /// Of one observation. Unlike `update`, it does not throw at a total conflict.
+  struct Assimilated {
+    State function;  ///< meaningless if the innovation's distance is infinite
+    Innovation<T> innovation;
+  };
+
+  /// The update by one observation, with its innovation. It does not throw at a total conflict.
+  template <class Derived>
+  [[nodiscard]] Assimilated assimilate(const State& prior,
+                                       const Eigen::MatrixBase<Derived>& y) const {
+    Conditioned given = condition(prior, checked(y), noise_);
+    Index count = 0;
+    for (const T& variance : given.variances) count += is_proper(variance) ? 1 : 0;
+    return {
+        {std::move(given.mean), std::move(given.spread)},
+        {given.squared_distance, count, log_peak(given.variances) - given.squared_distance / T(2)}};
+  }
+
   template <class Derived>
   [[nodiscard]] Innovation<T> innovation(const State& prior,
                                          const Eigen::MatrixBase<Derived>& y) const {
-    return innovation_of(condition(prior, checked(y), noise_));
-  }
-
-  static Innovation<T> innovation_of(const detail::Conditioned<T, Rows, Cols>& conditioned) {
-    Index count = 0;
-    for (const T& variance : conditioned.variances) count += is_proper(variance) ? 1 : 0;
-    return {conditioned.squared_distance, count,
-            log_peak(conditioned.variances) - conditioned.squared_distance / T(2)};
+    return assimilate(prior, y).innovation;
   }
 
  private:
+  template <Real, int, int>
+  friend class LinearGaussian;
+
   static constexpr const char* name = "LinearGaussian";
   using Spread = detail::Spread<T, Rows>;
   using Conditioned = detail::Conditioned<T, Rows, Cols>;
+
+  LinearGaussian(Matrix<T, Rows, Cols> h, Spread noise, const T& log_noise_peak)
+      : h_(std::move(h)), noise_(std::move(noise)), log_noise_peak_(log_noise_peak) {}
 
   static bool is_proper(const T& variance) {
     return variance > T(0) && detail::is_finite(variance);
@@ -99,14 +142,7 @@ class LinearGaussian {
 
   template <class Derived>
   [[nodiscard]] Observation checked(const Eigen::MatrixBase<Derived>& y) const {
-    if constexpr (Derived::IsVectorAtCompileTime) {
-      detail::check_size(name, "an observation", y.size(), h_.rows());
-    } else {
-      detail::check_shape(name, "an observation", y, h_.rows(), 1);
-    }
-    Observation result = y;
-    detail::check_each_finite(name, "y", result);
-    return result;
+    return detail::checked_reading<Observation>(name, y, h_.rows());
   }
 
   [[nodiscard]] Conditioned condition(const State& prior, const Observation& y,
@@ -152,7 +188,7 @@ class LinearGaussian {
   Matrix<T, Rows, Cols> h_;
   Spread noise_;
   T log_noise_peak_;
-  std::optional<Spread> redundancy_;
+  std::optional<Spread> redundancy_ = redundancy();
 };
 
 template <class Design, class Covariance>

@@ -58,6 +58,15 @@ class Elimination {
     }
   }
 
+  /// Subtracts `scale` times row `source` from row i, given that the columns before `col` cancel.
+  void subtract_row(Index i, Index source, const T& scale, Index col) {
+    for (Index k = 0; k < col; ++k) entry(i, k) = magnitude(i, k) = T(0);
+    for (Index k = col; k < cols_; ++k) {
+      subtract(i, k, scale * entry(source, k));
+      raise(i, k, abs_of(scale) * magnitude(source, k));
+    }
+  }
+
   /// Gives each of `count` rows a new source, and expresses all later rows in those. Blocks are
   /// taken from the top down, and each is then a `Spread`, given the blocks above it.
   void eliminate(Index first, Index count) {

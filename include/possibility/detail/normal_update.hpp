@@ -44,9 +44,22 @@ Conditioned<T, Rows, Size> eliminate_readings(Elimination<T>& array, const Vecto
   array.place(0, 0, h, x);
   array.place(0, size, noise);
   array.place(rows, 0, x);
+  Conditioned<T, Rows, Size> result{mean, {}, y - h.lazyProduct(mean), y, T(0)};
+  const DirectReadings direct(x, h, noise);
+  for (Index k = 0; k < size; ++k) {
+    const Index i = direct.sharpest[k];
+    if (i < 0) continue;
+    array.subtract_row(rows + k, i, T(1) / h(i, k), size);
+    result.mean[k] = y[i] / h(i, k);
+  }
+  for (Index i = rows - 1; i >= 0; --i) {
+    const Index earlier = direct.earlier[i];
+    if (earlier < 0) continue;
+    array.subtract_row(i, earlier, direct.multiple(h, i), size);
+    result.residuals[i] = y[i] - direct.multiple(h, i) * y[earlier];
+  }
   for (Index i = 0; i < rows; ++i) array.eliminate(i, 1);
 
-  Conditioned<T, Rows, Size> result{mean, {}, y - h.lazyProduct(mean), y, T(0)};
   const auto apply_gains = [&](Vector<T, Rows>& residuals) {
     for (Index i = 0; i < rows; ++i) {
       for (Index k = i + 1; k < rows; ++k) residuals[k] -= array.factor(k, i) * residuals[i];

@@ -3,7 +3,9 @@
 // The two steps of a square-root filter for the usual case, in which no rank needs deciding. Both
 // are sums of multiples of columns, so they run on short vectors with no sum across one.
 
-#include <possibility/detail/spread.hpp>
+#include <possibility/detail/direct_readings.hpp>
+
+#include <optional>
 
 namespace possibility::detail {
 
@@ -44,12 +46,17 @@ class Panels {
     }
   }
 
+  void set_zero() {
+    for (Index i = 0; i < count() * cols(); ++i) lanes_[i].setZero();
+  }
+
   /// Sets the columns from `first` on.
   template <int Count>
   [[gnu::always_inline]] void set(Index first, const Matrix<T, Rows, Count>& a) {
+    const Index size = a.cols();
     for (Index p = 0; p < count(); ++p) {
 #pragma GCC unroll 4
-      for (Index k = 0; k < a.cols(); ++k) lane(p, first + k) = load(p, &a(0, k));
+      for (Index k = 0; k < size; ++k) lane(p, first + k) = load(p, &a(0, k));
     }
   }
 
@@ -57,10 +64,11 @@ class Panels {
   template <int Size>
   [[gnu::always_inline]] void set_product(const Matrix<T, Rows, Size>& a,
                                           const Matrix<T, Size>& l) {
+    const Index size = l.cols();
     set(0, a);
     for (Index p = 0; p < count(); ++p) {
 #pragma GCC unroll 4
-      for (Index k = 0; k < l.cols(); ++k) lane(p, k) += combination(p, k + 1, l.cols(), &l(0, k));
+      for (Index k = 0; k < size; ++k) lane(p, k) += combination(p, k + 1, size, &l(0, k));
     }
   }
 
@@ -125,6 +133,21 @@ template <Real T, int Rows, int Size>
   }
 }
 
+/// Whether a reading shrinks a deviation so far that subtraction would lose more than three bits.
+template <class Readings, Real T, int Rows, int Size>
+bool has_sharp_reading(Readings& readings, const Spread<T, Size>& x, const Spread<T, Rows>& noise) {
+  constexpr double variance_ratio = 64;
+  const Index size = x.size();
+  for (Index p = 0; p < readings.count(); ++p) {
+    typename Readings::Lane excess = readings.load(p, noise.variances.data()) * T(-variance_ratio);
+#pragma GCC unroll 4
+    for (Index j = 0; j < size; ++j)
+      excess += readings.lane(p, j).cwiseProduct(readings.lane(p, j) * x.variances[j]);
+    if (excess.maxCoeff() > T(0)) return true;
+  }
+  return false;
+}
+
 /// Conditions x on H x + noise, one reading at a time, by Bierman's update. The later readings are
 /// updated along with x, so their noise may be correlated. No source may be unknown, and none of
 /// the noise's exact. `residuals` become those given the earlier readings, which have `variances`.
@@ -143,10 +166,18 @@ template <Real T, int Rows, int Size>
   state.set(0, x.basis);
   state.set(size, mean);
 
+  // After a sharp reading, `DirectReadings` needs the noise in terms of the state's sources.
+  std::optional<DirectReadings<Rows, Size>> direct;
+  if (has_sharp_reading(readings, x, noise)) direct.emplace(x, h, noise);
+  Readings noises(direct ? rows : 0, size + 1);
+  if (direct) noises.set_zero();
+
   // partial[j] is the reading's variance from its own noise and the sources from j on.
   Buffer<T, width> row(size + 1), weighted(size + 1), partial(size + 1);
 #pragma GCC unroll 2
   for (Index i = 0; i < rows; ++i) {
+    for (Index j = 0; direct && direct->earlier[i] >= 0 && j < size; ++j)
+      readings(i, j) = noises(i, j) - direct->multiple(h, i) * noises(direct->earlier[i], j);
     partial[size] = noise.variances[i];
 #pragma GCC unroll 4
     for (Index j = size - 1; j >= 0; --j) {
@@ -171,9 +202,10 @@ template <Real T, int Rows, int Size>
       }
       array.lane(p, size) += covariances / partial[0] * residuals[i];
     };
-    for (Index p = (i + 1) / Readings::height; i + 1 < rows && p < readings.count(); ++p) {
-      sweep(readings, p, size,
-            typename Readings::Lane(readings.load(p, &noise.basis(0, i)) * noise.variances[i]));
+    for (Index p = 0; p < readings.count(); ++p) {
+      const typename Readings::Lane own = readings.load(p, &noise.basis(0, i)) * noise.variances[i];
+      if (i + 1 < std::min(rows, (p + 1) * Readings::height)) sweep(readings, p, size, own);
+      if (direct) sweep(noises, p, size, own);
     }
     for (Index p = 0; p < state.count(); ++p) {
       sweep(state, p, std::min(size, (p + 1) * State::height),
@@ -184,6 +216,10 @@ template <Real T, int Rows, int Size>
 #pragma GCC unroll 4
     for (Index j = 0; j < size; ++j) state.store(p, state.lane(p, j), &x.basis(0, j));
     state.store(p, state.lane(p, size), mean.data());
+  }
+  for (Index k = 0; direct && k < size; ++k) {
+    const Index i = direct->sharpest[k];
+    for (Index j = 0; j < k && i >= 0; ++j) x.basis(k, j) = -noises(i, j) / h(i, k);
   }
 }
 
