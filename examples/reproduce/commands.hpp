@@ -17,5 +17,6 @@ void add_leave_one_out(cli::Command reproduce);
 void add_detectors(cli::Command reproduce);
 void add_curves(cli::Command reproduce);
 void add_uci(cli::Command reproduce);
+void add_tracking(cli::Command reproduce);
 
 }  // namespace experiments

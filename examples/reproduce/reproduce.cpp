@@ -10,4 +10,5 @@ void experiments::add_reproduce(cli::Command program) {
   add_detectors(reproduce);
   add_curves(reproduce);
   add_uci(reproduce);
+  add_tracking(reproduce);
 }
