@@ -1,7 +1,8 @@
-// The figures of docs/calculus.md. `example_figures docs/figures` writes them; with no argument it
-// only checks what their captions claim.
+// The figures of docs/calculus.md and docs/contours.md. `example_figures docs/figures` writes them;
+// with no argument it only checks what their captions claim.
 
 #include <possibility/bayes.hpp>
+#include <possibility/contour/counts.hpp>
 #include <possibility/cut.hpp>
 #include <possibility/divergence.hpp>
 #include <possibility/event.hpp>
@@ -68,6 +69,15 @@ int main(int argc, char** argv) {
       .curve(ps::Beta(8.0, 2.0), {"8 of 10"})
       .curve(ps::Beta(70.0, 30.0), {"70 of 100"});
   files["coin"] = coin.plot().svg();
+
+  const ps::BinomialContour contour(8, 10);
+  const auto confident = ps::cut(contour, 0.05);
+  Figure valid("8 heads in 10 tosses", "probability of heads", 0.2, 1);
+  valid.curve(ps::Beta(8.0, 2.0), {"relative likelihood", Colour::grey, true})
+      .curve(contour, {"valid contour", Colour::blue});
+  valid.plot().line({confident.lower, confident.upper}, {0.05, 0.05},
+                    {"its 95% cut", Colour::green});
+  files["contour"] = valid.plot().svg();
 
   const ps::Gamma rate(3.0, 1.0);
   const auto range = ps::cut(rate, 0.3);

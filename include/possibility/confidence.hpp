@@ -1,6 +1,7 @@
 #pragma once
 
-// Wilks' theorem ties the level of a cut to a confidence. Needs Boost.Math (possibility::special).
+// Wilks' theorem ties the level of a cut to a confidence. It is a short cut for large samples: the
+// functions in contour/ keep their confidence at any size. Needs Boost.Math (possibility::special).
 
 #include <possibility/detail/check.hpp>
 
@@ -23,7 +24,8 @@ T half_dimension(const char* where, const char* name, const T& value, Index dime
 
 /// exp(-chi^2(dimension, confidence) / 2): the cut of a relative likelihood at this level covers
 /// the truth with that confidence, as the sample grows. It is 0.1465 for 95% in one dimension. A
-/// marginal has one dimension, and a Dirichlet of K classes has K - 1.
+/// marginal has one dimension, and a Dirichlet of K classes has K - 1. Small samples fall short:
+/// for a normal mean from three values of unknown variance, 95% is really 85%.
 template <Real T>
 T level_for_confidence(const T& confidence, Index dimension = 1) {
   const T shape =

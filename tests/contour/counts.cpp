@@ -55,6 +55,17 @@ TEST_CASE("a binomial cut covers every bias, and the worst one with nothing to s
   }
 }
 
+TEST_CASE("the short cut for large samples covers a bias as seldom as the manual says") {
+  constexpr Index n = 100;
+  std::vector<ps::Interval<double>> cuts;
+  for (Index k = 0; k <= n; ++k) {
+    cuts.push_back(ps::cut(ps::Beta(double(k), double(n - k)), ps::level_for_confidence(0.95)));
+  }
+  const double least =
+      least_coverage(cuts, 1, [&](Index k, double p) { return binomial_probability(k, n, p); });
+  CHECK(std::lround(100 * least) == 84);
+}
+
 TEST_CASE("a Poisson cut covers every rate") {
   constexpr double exposure = 1e-3, greatest_mean = 40;
   for (const double level : {0.01, 0.05, 0.3}) {

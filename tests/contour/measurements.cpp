@@ -59,6 +59,18 @@ TEST_CASE("the cut of a mean is Student's interval") {
         doctest::Approx(-5004.83).epsilon(1e-4));
 }
 
+TEST_CASE("the short cut for large samples covers a mean as seldom as the manual says") {
+  const ps::GaussianUnknownVariance model;
+  std::mt19937_64 random(6);
+  for (const auto& [n, percent] : {std::pair{2, 75}, {3, 85}, {5, 90}, {30, 94}}) {
+    const auto y = draw(n, std::normal_distribution(), random);
+    const auto f = ps::update(ps::NormalInverseGamma<double>::ignorance(), model, y).function;
+    const auto range = ps::cut(ps::marginal(f, ps::Mean{}), ps::level_for_confidence(0.95));
+    const double coverage = 1 - ps::valid_contour(model, y, ps::Mean{})(range.upper);
+    CHECK(std::lround(100 * coverage) == percent);
+  }
+}
+
 TEST_CASE("the joint cut's bounds touch it, and hold each parameter's own cut") {
   const ps::GaussianUnknownVariance model;
   const std::vector y{9.8, 10.3, 9.9, 10.4, 10.1};
