@@ -85,6 +85,13 @@ TEST_CASE("a slope against timestamps keeps its digits") {
         doctest::Approx(1.2691057));
 }
 
+TEST_CASE("an exact reading takes no degree of freedom") {
+  const ps::LinearGaussian<double> model(MatrixXd{{1, 0}, {0, 1}}, MatrixXd{{1, 0}, {0, 0}});
+  const auto f = ps::valid_contour(model, VectorXd(Eigen::Vector2d(0, 7)));
+  CHECK(f(Eigen::Vector2d(1.959964, 7)) == doctest::Approx(0.05));
+  CHECK(f(Eigen::Vector2d(0, 7.001)) == 0);
+}
+
 TEST_CASE("a perfect fit shows no noise, and rules nothing out") {
   const MatrixXd design{{1, 0.1}, {1, 0.2}, {1, 0.7}, {1, 1.3}};
   const VectorXd y = design * Eigen::Vector2d(0.3, 1.7);

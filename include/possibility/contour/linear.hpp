@@ -99,7 +99,9 @@ struct LinearFit {
   std::optional<Index> degrees_of_freedom{};
 
   [[nodiscard]] PivotalContour<MultivariateNormal<T, Size>> contour() const {
-    return {function, NormalTail{function.rank(), degrees_of_freedom}};
+    // Neither an unknown direction nor an exact one has noise.
+    const Index noisy = (function.covariance_root().array() != T(0)).colwise().any().count();
+    return {function, NormalTail{noisy, degrees_of_freedom}};
   }
 
   [[nodiscard]] PivotalContour<Normal<T>> contour(Index k) const {

@@ -9,8 +9,8 @@
 
 namespace possibility::detail {
 
-/// For a normal function that knows `dimension` directions. If its variance is known, -2 log R is
-/// chi-squared. If that was estimated, -2 log R / dimension follows Fisher's F, which in one
+/// For a normal function with noise in `dimension` directions. If its variance is known, -2 log R
+/// is chi-squared. If that was estimated, -2 log R / dimension follows Fisher's F, which in one
 /// dimension is the square of Student's t.
 struct NormalTail {
   Index dimension = 1;
