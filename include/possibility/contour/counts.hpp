@@ -5,6 +5,8 @@
 #include <possibility/bayes.hpp>
 #include <possibility/contour/special.hpp>
 
+#include <utility>
+
 namespace possibility {
 namespace detail {
 

@@ -4,8 +4,11 @@
 
 #include <possibility/contour/special.hpp>
 #include <possibility/detail/root.hpp>
+#include <possibility/domain.hpp>
 
 #include <boost/math/quadrature/gauss_kronrod.hpp>
+
+#include <optional>
 
 namespace possibility::detail {
 
