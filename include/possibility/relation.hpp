@@ -19,8 +19,8 @@ enum class Conjunction {
 namespace detail {
 
 template <Real T>
-T conjoin_logs(Conjunction rule, const T& a, const T& b) {
-  return rule == Conjunction::product ? T(a + b) : std::min(a, b);
+T conjoin_logs(possibility::Conjunction rule, const T& a, const T& b) {
+  return rule == possibility::Conjunction::product ? T(a + b) : std::min(a, b);
 }
 
 }  // namespace detail
