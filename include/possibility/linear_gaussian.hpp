@@ -79,7 +79,26 @@ class LinearGaussian {
     const Observation first = checked(*std::begin(observations));
     if (std::next(std::begin(observations)) != std::end(observations))
       return update_by_mean(prior, first, observations);
-    return posterior(prior, condition(prior, first, noise_), first, T(1), T(0));
+    return posterior(prior, condition(prior, first, noise_), first);
+  }
+
+  /// For the library's models that have conditioned the prior already: on y, or on `count`
+  /// observations of mean y, whose squared distances from it sum to `scatter`.
+  [[nodiscard]] Posterior<State> posterior(const State& prior,
+                                           detail::Conditioned<T, Rows, Cols>&& given,
+                                           const Observation& y, const T& count = T(1),
+                                           const T& scatter = T(0)) const {
+    const T distance = given.squared_distance + scatter;
+    if (distance == detail::infinity<T>() && noise_.has_exact()) detail::total_conflict("update");
+    T excess = given.squared_distance;  // over that of the best fit
+    if (redundancy_) {
+      const T least =
+          count * redundancy_->squared_length(redundancy_->sources(y - h_.lazyProduct(given.mean)));
+      excess = prior.is_ignorant() ? T(0) : detail::larger<T>(T(0), excess - least);
+    }
+    return {{std::move(given.mean), std::move(given.spread)},
+            count * log_noise_peak_ - distance / T(2),
+            T(T(0) - excess / T(2))};
   }
 
   struct Assimilated {
@@ -133,10 +152,7 @@ class LinearGaussian {
   /// The spread of y when nothing is known of x. It is needed only if the rows of H are dependent,
   /// since otherwise some x fits any y exactly.
   [[nodiscard]] std::optional<Spread> redundancy() const {
-    const Matrix<T, Rows> products = detail::gram(h_);
-    const detail::Semidefinite<T, Rows> factors(products, products.diagonal(),
-                                                detail::matrix_slack<T>());
-    if (factors.rank == h_.rows()) return {};
+    if (detail::has_independent_rows(h_)) return {};
     return detail::degenerate_image(h_, State::ignorance(h_.cols()).spread(), noise_);
   }
 
@@ -166,23 +182,6 @@ class LinearGaussian {
     for (const auto& y : observations) scatter += noise_.squared_distance(checked(y), mean);
     const Spread noise{noise_.basis, noise_.variances / count};
     return posterior(prior, condition(prior, mean, noise), mean, count, scatter);
-  }
-
-  /// For `count` observations of mean y, whose squared distances from it sum to `scatter`.
-  [[nodiscard]] Posterior<State> posterior(const State& prior, Conditioned&& given,
-                                           const Observation& y, const T& count,
-                                           const T& scatter) const {
-    const T distance = given.squared_distance + scatter;
-    if (distance == detail::infinity<T>() && noise_.has_exact()) detail::total_conflict("update");
-    T excess = given.squared_distance;  // over that of the best fit
-    if (redundancy_) {
-      const T least =
-          count * redundancy_->squared_length(redundancy_->sources(y - h_.lazyProduct(given.mean)));
-      excess = prior.is_ignorant() ? T(0) : detail::larger<T>(T(0), excess - least);
-    }
-    return {{std::move(given.mean), std::move(given.spread)},
-            count * log_noise_peak_ - distance / T(2),
-            T(T(0) - excess / T(2))};
   }
 
   Matrix<T, Rows, Cols> h_;

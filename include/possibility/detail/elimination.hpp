@@ -23,7 +23,8 @@ class Elimination {
         magnitudes_(entries_ + rows * cols),
         factor_(magnitudes_ + rows * cols),
         variances_(factor_ + rows * rows),
-        weights_(variances_ + rows),
+        is_settled_(variances_ + rows),
+        weights_(is_settled_ + rows),
         pivots_(weights_ + cols) {
     std::fill(storage, pivots_ + cols, T(0));
   }
@@ -65,6 +66,13 @@ class Elimination {
       subtract(i, k, scale * entry(source, k));
       raise(i, k, abs_of(scale) * magnitude(source, k));
     }
+  }
+
+  /// At most `count` combinations of the first `rows` rows can be exact, as the caller knows from
+  /// the ranks of its matrices. No more are taken for exact, however far they cancel.
+  void allow_exact(Index count, Index rows) {
+    exact_rows_left_ = count;
+    judged_rows_ = rows;
   }
 
   /// Gives each of `count` rows a new source, and expresses all later rows in those. Blocks are
@@ -133,17 +141,22 @@ class Elimination {
       for (Index i = first; is_unknown(k) && i < rows_; ++i)
         drop_if_within<T>(entry(i, k), tolerance_ * magnitude(i, k));
     }
-    for (Index i = first; i < rows_; ++i) {
-      const auto has_cancelled = [&](Index k) {
-        return !is_proper(k) || abs_of(entry(i, k)) <= tolerance_ * magnitude(i, k);
-      };
-      Index k = 0;
-      while (k < cols_ && has_cancelled(k)) ++k;
-      if (k < cols_) continue;
-      for (k = 0; k < cols_; ++k) {
-        if (is_proper(k)) drop_if_within<T>(entry(i, k), magnitude(i, k));
+    for (Index i = first; i < judged_rows_ && exact_rows_left_ > 0; ++i) {
+      if (is_settled_[i] != T(0) || !has_cancelled(i)) continue;
+      for (Index k = 0; k < cols_; ++k) {
+        if (is_proper(k)) drop_if_within(entry(i, k), infinity<T>());
+        magnitude(i, k) = T(0);
       }
+      is_settled_[i] = T(1);
+      --exact_rows_left_;
     }
+  }
+
+  bool has_cancelled(Index i) {
+    for (Index k = 0; k < cols_; ++k) {
+      if (weights_[k] > T(0) && abs_of(entry(i, k)) > tolerance_ * magnitude(i, k)) return false;
+    }
+    return true;
   }
 
   struct Pivot {
@@ -206,6 +219,7 @@ class Elimination {
     }
     for (Index k = 0; k < cols_; ++k) entry(p, k) = magnitude(p, k) = T(0);
     variances_[p] = infinity<T>();
+    is_settled_[p] = T(1);
     weights_[c] = T(0);
     return true;
   }
@@ -246,8 +260,11 @@ class Elimination {
   T* magnitudes_;  ///< row by row
   T* factor_;      ///< column by column
   T* variances_;   ///< of the new sources
+  T* is_settled_;  ///< 1 for a row that has been found exact or unknown
   T* weights_;     ///< the variances of the old sources
   T* pivots_;      ///< the pivot row times the weights
+  Index judged_rows_ = 0;
+  Index exact_rows_left_ = 0;
   T tolerance_ = rank_tolerance<T>();
 };
 
@@ -257,7 +274,7 @@ class EliminationOf {
   template <class Size>
   static constexpr Size storage_size(Size rows, Size cols) {
     if (rows == Eigen::Dynamic || cols == Eigen::Dynamic) return Eigen::Dynamic;
-    return rows * (2 * cols + rows + 1) + 2 * cols;
+    return rows * (2 * cols + rows + 2) + 2 * cols;
   }
 
   Buffer<T, storage_size(Rows, Cols)> storage_;

@@ -31,13 +31,31 @@ bool may_have_lost_rank(const Matrix<T, Rows, Size>& a, const Spread<T, Size>& x
   return false;
 }
 
+/// The number of independent combinations of the rows of A that are 0, to within rounding.
+template <Real T, int Rows, int Size>
+Index dependent_rows(const Matrix<T, Rows, Size>& a) {
+  if (has_independent_rows(a)) return 0;
+  EliminationOf<T, Rows, Size> array(a.rows(), a.cols());
+  array->place(0, 0, a, Spread<T, Size>::uniform(a.cols(), infinity<T>()));
+  return array->template spread<Rows>(0, a.rows()).exact_count();
+}
+
+/// Puts [A B, B_noise] at the top of `array`.
+template <Real T, int Rows, int Size>
+void place_image(Elimination<T>& array, const Matrix<T, Rows, Size>& a, const Spread<T, Size>& x,
+                 const Spread<T, Rows>& noise) {
+  array.place(0, 0, a, x);
+  array.place(0, a.cols(), noise);
+  if (noise.has_exact())
+    array.allow_exact(std::min(noise.exact_count(), x.exact_count() + dependent_rows(a)), a.rows());
+}
+
 template <Real T, int Rows, int Size>
 [[gnu::noinline]] Spread<T, Rows> degenerate_image(const Matrix<T, Rows, Size>& a,
                                                    const Spread<T, Size>& x,
                                                    const Spread<T, Rows>& noise) {
   EliminationOf<T, Rows, size_sum(Size, Rows)> array(a.rows(), a.cols() + a.rows());
-  array->place(0, 0, a, x);
-  array->place(0, a.cols(), noise);
+  place_image(*array, a, x, noise);
   return array->template spread<Rows>(0, a.rows());
 }
 

@@ -18,18 +18,30 @@ struct Conditioned {
   T squared_distance;
 };
 
-/// Moves the largest term of h . x so that the sum is `target`, which it is to within rounding.
-/// Errors in an exact relation then do not build up while the relation is being confirmed.
+/// Makes h . x equal to `target`, if it is so to within rounding, by the least relative changes to
+/// x. Errors in a relation then do not build up while readings keep confirming it.
 template <Real T, class Row, class Point>
 void restore_relation(const Row& h, const T& target, Point&& x) {
-  Index largest = 0;
-  T gap = target;
+  T gap = target, largest(0), squares(0);
   for (Index j = 0; j < x.size(); ++j) {
     gap -= h[j] * x[j];
-    if (abs_of<T>(h[j] * x[j]) > abs_of<T>(h[largest] * x[largest])) largest = j;
+    largest = larger(largest, abs_of<T>(h[j] * x[j]));
   }
-  const T term = abs_of<T>(h[largest] * x[largest]);
-  if (abs_of(gap) < T(2) * agreement_tolerance<T>() * term) x[largest] += gap / h[largest];
+  if (!(abs_of(gap) < T(2) * agreement_tolerance<T>() * largest)) return;
+  const auto share = [&](Index j) -> T { return h[j] * x[j] / largest; };
+  for (Index j = 0; j < x.size(); ++j) squares += share(j) * share(j);
+  for (Index j = 0; j < x.size(); ++j) x[j] += x[j] * (gap / largest * share(j) / squares);
+}
+
+/// What is still unknown is not seen by the readings. Without this, an unobservable direction that
+/// decays faster than the rest would drift into view.
+template <Real T, int Rows, int Size>
+void restore_unseen(const Matrix<T, Rows, Size>& h, Spread<T, Size>& x) {
+  for (Index j = 0; j < x.size(); ++j) {
+    if (!x.is_unknown(j)) continue;
+    for (Index i = 0; i < h.rows(); ++i) restore_relation(h.row(i), T(0), x.basis.col(j));
+    x.basis.col(j) /= T(x.basis(j, j));
+  }
 }
 
 /// Puts [[H B, B_noise], [B, 0]] at the top of `array` and eliminates the readings. Returns all of
@@ -44,6 +56,7 @@ Conditioned<T, Rows, Size> eliminate_readings(Elimination<T>& array, const Vecto
   array.place(0, 0, h, x);
   array.place(0, size, noise);
   array.place(rows, 0, x);
+  array.allow_exact(x.exact_count() + noise.exact_count(), rows + size);
   Conditioned<T, Rows, Size> result{mean, {}, y - h.lazyProduct(mean), y, T(0)};
   const DirectReadings direct(x, h, noise);
   for (Index k = 0; k < size; ++k) {
@@ -102,6 +115,7 @@ template <Real T, int Rows, int Size>
   EliminationOf<T, size_sum(Rows, Size), size_sum(Rows, Size)> array(total, total);
   auto result = eliminate_readings(*array, mean, x, h, noise, y);
   result.spread = array->template spread<Size>(h.rows(), h.cols());
+  restore_unseen(h, result.spread);
   check_no_overflow(result.mean);
   return result;
 }
@@ -112,7 +126,7 @@ Conditioned<T, Rows, Size> regular_condition(const Vector<T, Size>& mean, const 
                                              const Spread<T, Rows>& noise,
                                              const Vector<T, Rows>& y) {
   Conditioned<T, Rows, Size> result{mean, x, y - h.lazyProduct(mean), y, T(0)};
-  rotate_readings(h, noise, result.mean, result.spread, result.residuals, result.variances);
+  rotate_readings(h, noise, y, result.mean, result.spread, result.residuals, result.variances);
   check_no_overflow(result.variances);
   check_no_overflow(result.mean);
   result.squared_distance = result.residuals.cwiseQuotient(result.variances).dot(result.residuals);

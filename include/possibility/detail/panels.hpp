@@ -153,8 +153,9 @@ bool has_sharp_reading(Readings& readings, const Spread<T, Size>& x, const Sprea
 /// the noise's exact. `residuals` become those given the earlier readings, which have `variances`.
 template <Real T, int Rows, int Size>
 [[gnu::flatten]] void rotate_readings(const Matrix<T, Rows, Size>& h, const Spread<T, Rows>& noise,
-                                      Vector<T, Size>& mean, Spread<T, Size>& x,
-                                      Vector<T, Rows>& residuals, Vector<T, Rows>& variances) {
+                                      const Vector<T, Rows>& y, Vector<T, Size>& mean,
+                                      Spread<T, Size>& x, Vector<T, Rows>& residuals,
+                                      Vector<T, Rows>& variances) {
   constexpr int width = size_sum(Size, 1);  // The last column is the mean.
   using Readings = Panels<T, Rows, width>;
   using State = Panels<T, Size, width>;
@@ -219,7 +220,9 @@ template <Real T, int Rows, int Size>
   }
   for (Index k = 0; direct && k < size; ++k) {
     const Index i = direct->sharpest[k];
-    for (Index j = 0; j < k && i >= 0; ++j) x.basis(k, j) = -noises(i, j) / h(i, k);
+    if (i < 0) continue;
+    for (Index j = 0; j < k; ++j) x.basis(k, j) = -noises(i, j) / h(i, k);
+    mean[k] = (y[i] - noises(i, size)) / h(i, k);
   }
 }
 

@@ -100,6 +100,23 @@ Matrix<T, Rows> gram(const Matrix<T, Rows, Cols>& a) {
   return a.lazyProduct(a.transpose());
 }
 
+/// A quick test, which is false if in doubt.
+template <Real T, int Rows, int Cols>
+bool has_independent_rows(const Matrix<T, Rows, Cols>& a) {
+  const Index rows = a.rows();
+  if (rows > a.cols()) return false;
+  Matrix<T, Rows> m = gram(a);
+  const Vector<T, Rows> least_pivots = m.diagonal() * sqrt_of(sqrt_of(epsilon<T>()));
+  for (Index p = 0; p < rows; ++p) {
+    if (!(m(p, p) > least_pivots[p])) return false;
+    for (Index j = p + 1; j < rows; ++j) {
+      const T slope = m(j, p) / m(p, p);
+      for (Index i = j; i < rows; ++i) m(i, j) -= slope * m(i, p);
+    }
+  }
+  return true;
+}
+
 /// A user's matrix, checked for its shape and for finite entries.
 template <Real T, int Rows, int Cols, class Derived>
 Matrix<T, Rows, Cols> checked_matrix(const char* where, const char* name,

@@ -103,11 +103,8 @@ struct Spread {
   [[nodiscard]] bool has_unknown() const { return variances.maxCoeff() == infinity<T>(); }
   [[nodiscard]] bool has_exact() const { return variances.minCoeff() == T(0); }
 
-  [[nodiscard]] Index rank() const {
-    Index known = 0;
-    for (Index j = 0; j < size(); ++j) known += is_unknown(j) ? 0 : 1;
-    return known;
-  }
+  [[nodiscard]] Index rank() const { return (variances.array() < infinity<T>()).count(); }
+  [[nodiscard]] Index exact_count() const { return (variances.array() == T(0)).count(); }
 
   /// Of coordinate i, from the sources that are not unknown.
   [[nodiscard]] T finite_variance(Index i) const {
@@ -193,15 +190,19 @@ struct Spread {
   /// Visits the entries off the diagonal, in the order of a forward substitution.
   template <class Visit>
   void substitute(const Visit& visit) const {
-    for (Index j = 0; j < size(); ++j) {
+    const Index count = size();
+    const bool any_unknown = has_unknown();
+    for (Index j = 0; any_unknown && j < count; ++j) {
       if (!is_unknown(j)) continue;
-      for (Index i = 0; i < size(); ++i) {
+      for (Index i = 0; i < count; ++i) {
         if (i != j) visit(i, j);
       }
     }
-    for (Index j = 0; j < size(); ++j) {
+#pragma GCC unroll 4
+    for (Index j = 0; j < count; ++j) {
       if (is_unknown(j)) continue;
-      for (Index i = j + 1; i < size(); ++i) visit(i, j);
+#pragma GCC unroll 4
+      for (Index i = j + 1; i < count; ++i) visit(i, j);
     }
   }
 };
