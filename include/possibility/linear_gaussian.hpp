@@ -90,12 +90,10 @@ class LinearGaussian {
                                            const T& scatter = T(0)) const {
     const T distance = given.squared_distance + scatter;
     if (distance == detail::infinity<T>() && noise_.has_exact()) detail::total_conflict("update");
-    T excess = given.squared_distance;  // over that of the best fit
-    if (redundancy_) {
-      const T least =
-          count * redundancy_->squared_length(redundancy_->sources(y - h_.lazyProduct(given.mean)));
-      excess = prior.is_ignorant() ? T(0) : detail::larger<T>(T(0), excess - least);
-    }
+    const T excess = prior.is_ignorant()
+                         ? T(0)
+                         : detail::larger<T>(T(0), given.squared_distance -
+                                                       count * least_distance(y, given.mean));
     return {{std::move(given.mean), std::move(given.spread)},
             count * log_noise_peak_ - distance / T(2),
             T(T(0) - excess / T(2))};
@@ -149,11 +147,20 @@ class LinearGaussian {
     return sum;
   }
 
-  /// The spread of y when nothing is known of x. It is needed only if the rows of H are dependent,
-  /// since otherwise some x fits any y exactly.
+  /// The spread of y when nothing is known of x, if `least_distance` needs it.
   [[nodiscard]] std::optional<Spread> redundancy() const {
-    if (detail::has_independent_rows(h_)) return {};
+    if (!is_redundant_ || detail::splits_into_blocks(noise_, h_.cols())) return {};
     return detail::degenerate_image(h_, State::ignorance(h_.cols()).spread(), noise_);
+  }
+
+  /// The squared distance of y from the best H x, for which `near` is a guess. It is 0 if the rows
+  /// of H are independent.
+  [[nodiscard]] T least_distance(const Observation& y, const Vector<T, Cols>& near) const {
+    if (!is_redundant_) return T(0);
+    if (redundancy_)
+      return redundancy_->squared_length(redundancy_->sources(y - h_.lazyProduct(near)));
+    return detail::condition(near, State::ignorance(h_.cols()).spread(), h_, noise_, y)
+        .squared_distance;
   }
 
   template <class Derived>
@@ -187,6 +194,7 @@ class LinearGaussian {
   Matrix<T, Rows, Cols> h_;
   Spread noise_;
   T log_noise_peak_;
+  bool is_redundant_ = !detail::has_independent_rows(h_);
   std::optional<Spread> redundancy_ = redundancy();
 };
 

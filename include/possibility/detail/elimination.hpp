@@ -23,7 +23,8 @@ class Elimination {
         magnitudes_(entries_ + rows * cols),
         factor_(magnitudes_ + rows * cols),
         variances_(factor_ + rows * rows),
-        is_settled_(variances_ + rows),
+        scales_(variances_ + rows),
+        is_settled_(scales_ + rows),
         weights_(is_settled_ + rows),
         pivots_(weights_ + cols) {
     std::fill(storage, pivots_ + cols, T(0));
@@ -59,6 +60,16 @@ class Elimination {
     }
   }
 
+  /// For entries that were rounded in proportion to their whole row, as a Cholesky factor's are.
+  void widen_magnitudes() {
+    for (Index i = 0; i < rows_; ++i) {
+      const T deviation = sqrt_of(finite_variance(i));
+      for (Index k = 0; k < cols_; ++k) {
+        if (is_proper(k)) raise(i, k, deviation / sqrt_of(weights_[k]));
+      }
+    }
+  }
+
   /// Subtracts `scale` times row `source` from row i, given that the columns before `col` cancel.
   void subtract_row(Index i, Index source, const T& scale, Index col) {
     for (Index k = 0; k < col; ++k) entry(i, k) = magnitude(i, k) = T(0);
@@ -79,8 +90,10 @@ class Elimination {
   /// taken from the top down, and each is then a `Spread`, given the blocks above it.
   void eliminate(Index first, Index count) {
     const Index end = first + count;
-    if (first == 0) drop_rounding_errors(0);
-    while (eliminate_unknown(first, end)) drop_rounding_errors(first);
+    for (bool changed = first == 0; changed || eliminate_unknown(first, end); changed = false) {
+      measure_scales(first);
+      drop_rounding_errors(first);
+    }
     for (Index i = first; i < end; ++i) {
       if (variances_[i] != infinity<T>()) eliminate_finite(i);
     }
@@ -125,11 +138,16 @@ class Elimination {
     }
   }
 
-  T finite_variance(Index i) {
+  T weighted_squares(const T* row) const {
     T sum(0);
     for (Index k = 0; k < cols_; ++k) {
-      if (!is_unknown(k)) sum += entry(i, k) * weights_[k] * entry(i, k);
+      if (!is_unknown(k)) sum += row[k] * weights_[k] * row[k];
     }
+    return sum;
+  }
+
+  T finite_variance(Index i) {
+    const T sum = weighted_squares(&entry(i, 0));
     if (!is_finite(sum)) normal_overflow();
     return sum;
   }
@@ -152,11 +170,18 @@ class Elimination {
     }
   }
 
+  void measure_scales(Index first) {
+    for (Index i = first; i < judged_rows_ && exact_rows_left_ > 0; ++i)
+      scales_[i] = weighted_squares(&magnitude(i, 0));
+  }
+
+  /// After a pivot that has itself nearly cancelled, the magnitudes allow almost anything. So the
+  /// row's variance must also be too small to show beside its terms.
   bool has_cancelled(Index i) {
     for (Index k = 0; k < cols_; ++k) {
       if (weights_[k] > T(0) && abs_of(entry(i, k)) > tolerance_ * magnitude(i, k)) return false;
     }
-    return true;
+    return finite_variance(i) <= epsilon<T>() * scales_[i];
   }
 
   struct Pivot {
@@ -260,6 +285,7 @@ class Elimination {
   T* magnitudes_;  ///< row by row
   T* factor_;      ///< column by column
   T* variances_;   ///< of the new sources
+  T* scales_;      ///< the variance that each row would have if nothing in it cancelled
   T* is_settled_;  ///< 1 for a row that has been found exact or unknown
   T* weights_;     ///< the variances of the old sources
   T* pivots_;      ///< the pivot row times the weights
@@ -274,7 +300,7 @@ class EliminationOf {
   template <class Size>
   static constexpr Size storage_size(Size rows, Size cols) {
     if (rows == Eigen::Dynamic || cols == Eigen::Dynamic) return Eigen::Dynamic;
-    return rows * (2 * cols + rows + 2) + 2 * cols;
+    return rows * (2 * cols + rows + 3) + 2 * cols;
   }
 
   Buffer<T, storage_size(Rows, Cols)> storage_;

@@ -85,12 +85,25 @@ Spread<T, Rows> spread_of_sources(const Matrix<T, Rows, Size>& a,
 template <Real T, int Size>
 Spread<T, Size> spread_of_covariance(const char* where, const char* name,
                                      const Matrix<T, Size>& covariance) {
+  const Index size = covariance.rows();
   // To drop a variance is to claim knowledge, so the tolerance is below the bound on rounding.
-  const T tolerance = Semidefinite<T, Size>::rounding(covariance.rows()) / T(4);
+  const T tolerance = Semidefinite<T, Size>::rounding(size) / T(4);
   auto factors = checked_factors(where, name, covariance, tolerance);
+  // In a singular matrix, a rounding error would later pass for a break in an exact relation.
+  for (Index j = 0; j < size && factors.rank < size; ++j) {
+    if (factors.weights[j] == T(0)) continue;
+    const T error = tolerance / sqrt_of(factors.weights[j]);
+    for (Index i = 0; i < size; ++i)
+      drop_if_within<T>(factors.basis(i, j), error * sqrt_of(abs_of(covariance(i, i))));
+  }
   if (std::floating_point<T> && factors.basis.isLowerTriangular(T(0)))
     return {std::move(factors.basis), std::move(factors.weights)};
-  return spread_of_sources(factors.basis, factors.weights);
+  if (factors.rank == size) return spread_of_sources(factors.basis, factors.weights);
+  EliminationOf<T, Size, Size> array(size, size);
+  array->place(0, 0, Spread<T, Size>{factors.basis, factors.weights});
+  array->widen_magnitudes();
+  array->allow_exact(size - factors.rank, size);
+  return array->template spread<Size>(0, size);
 }
 
 /// Of a symmetric matrix, which is checked to be semi-definite.

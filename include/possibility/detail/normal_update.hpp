@@ -134,12 +134,58 @@ Conditioned<T, Rows, Size> regular_condition(const Vector<T, Size>& mean, const 
 }
 
 template <Real T, int Rows, int Size>
-Conditioned<T, Rows, Size> condition(const Vector<T, Size>& mean, const Spread<T, Size>& x,
-                                     const Matrix<T, Rows, Size>& h, const Spread<T, Rows>& noise,
-                                     const Vector<T, Rows>& y) {
+Conditioned<T, Rows, Size> condition_at_once(const Vector<T, Size>& mean, const Spread<T, Size>& x,
+                                             const Matrix<T, Rows, Size>& h,
+                                             const Spread<T, Rows>& noise,
+                                             const Vector<T, Rows>& y) {
   if (x.has_unknown() || noise.has_unknown() || noise.has_exact())
     return degenerate_condition(mean, x, h, noise, y);
   return regular_condition(mean, x, h, noise, y);
+}
+
+/// Readings taken at once cost the cube of their number, so a long design matrix with independent
+/// noise is taken in blocks of this many.
+inline constexpr Index readings_per_block = 32;
+
+template <Real T, int Rows>
+bool splits_into_blocks(const Spread<T, Rows>& noise, Index size) {
+  // Under autodiff, a correlation of 0 may still have a derivative.
+  return Rows == Eigen::Dynamic && std::floating_point<T> &&
+         noise.size() > 2 * size + readings_per_block && !noise.has_unknown() &&
+         noise.basis.isIdentity(T(0));
+}
+
+template <Real T, int Size>
+Conditioned<T, Eigen::Dynamic, Size> condition_in_blocks(const Vector<T, Size>& mean,
+                                                         const Spread<T, Size>& x,
+                                                         const Matrix<T, Eigen::Dynamic, Size>& h,
+                                                         const Vector<T>& variances,
+                                                         const Vector<T>& y) {
+  Conditioned<T, Eigen::Dynamic, Size> result{mean, x, y, y, T(0)};
+  for (Index first = 0; first < y.size(); first += readings_per_block) {
+    const Index count = std::min(readings_per_block, y.size() - first);
+    auto block = condition_at_once<T, Eigen::Dynamic, Size>(
+        result.mean, result.spread, h.middleRows(first, count),
+        Spread<T, Eigen::Dynamic>::diagonal(variances.segment(first, count)),
+        y.segment(first, count));
+    result.mean = std::move(block.mean);
+    result.spread = std::move(block.spread);
+    result.residuals.segment(first, count) = block.residuals;
+    result.variances.segment(first, count) = block.variances;
+    result.squared_distance += block.squared_distance;
+  }
+  return result;
+}
+
+template <Real T, int Rows, int Size>
+Conditioned<T, Rows, Size> condition(const Vector<T, Size>& mean, const Spread<T, Size>& x,
+                                     const Matrix<T, Rows, Size>& h, const Spread<T, Rows>& noise,
+                                     const Vector<T, Rows>& y) {
+  if constexpr (Rows == Eigen::Dynamic) {
+    if (splits_into_blocks(noise, x.size()))
+      return condition_in_blocks(mean, x, h, noise.variances, y);
+  }
+  return condition_at_once(mean, x, h, noise, y);
 }
 
 }  // namespace possibility::detail
