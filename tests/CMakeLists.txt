@@ -34,6 +34,7 @@ possibility_test(calculus calculus possibility::special)
 possibility_test(tools tools possibility::special)
 possibility_test(batch batch)
 possibility_test(contour contour possibility::special)
+possibility_test(filter filter possibility::special)
 add_subdirectory(misuse)
 possibility_test(simd simd)
 possibility_test(loss loss)
@@ -43,8 +44,8 @@ possibility_test(regression regression possibility::special)
 possibility_test(io io)
 possibility_test(metrics metrics)
 
-# Unoptimised, the vector kernels would make these take minutes.
-foreach(name loss nn models)
+# Unoptimised, the vector kernels and multiprecision filters would make these take minutes.
+foreach(name loss nn models filter)
   target_compile_options(test_${name} PRIVATE $<$<CONFIG:Debug>:-O1>)
 endforeach()
 
