@@ -1,109 +1,207 @@
 #pragma once
 
-// Arithmetic on unimodal functions of one variable, cut by cut. This is the change of variable for
-// the joint function min(f(x), g(y)), which assumes nothing about how x and y are related; so the
-// widths of a sum add, where for independent normals the variances would. Needs Boost.Math.
+// Arithmetic on functions of one variable, cut by cut. This is the change of variable for the joint
+// function min(f(x), g(y)); so the widths of a sum add, where for independent normals the variances
+// would. Each operand counts as a new unknown, and f - f is not 0: for a formula that uses an input
+// twice, see propagate.hpp. Needs Boost.Math (possibility::special).
 
-#include <possibility/cut.hpp>
+#include <possibility/nested_cuts.hpp>
+#include <possibility/search/interval_number.hpp>
 
 namespace possibility {
-
-/// A unimodal function that is given by its cuts. Its value at a point takes one root.
-template <Real T>
-class NestedCuts {
- public:
-  using Scalar = T;
-  using Point = T;
-
-  /// `log_cut` takes the log of a level, from minus infinity to 0. Lower levels give wider cuts.
-  explicit NestedCuts(std::function<Interval<T>(const T&)> log_cut)
-      : log_cut_(std::move(log_cut)),
-        core_(log_cut_(T(0))),
-        domain_(log_cut_(-detail::infinity<T>())) {
-    core_.check("NestedCuts");
-    domain_.check("NestedCuts");
-  }
-
-  [[nodiscard]] const Interval<T>& domain() const { return domain_; }
-  [[nodiscard]] T mode() const { return core_.centre(); }
-  static bool is_unimodal() { return true; }
-  [[nodiscard]] Interval<T> log_cut(const T& log_level) const { return log_cut_(log_level); }
-
-  [[nodiscard]] T operator()(const T& x) const { return detail::exp_of(log(x)); }
-
-  [[nodiscard]] T log(const T& x) const {
-    detail::check_point("NestedCuts", "x", x);
-    if (core_.contains(x)) return T(0);
-    if (!(x > domain_.lower && x < domain_.upper)) return -detail::infinity<T>();
-    const auto shortfall = [&](const T& log_level) -> T {
-      const Interval<T> cut = log_cut_(log_level);
-      return x < core_.lower ? T(cut.lower - x) : T(x - cut.upper);
-    };
-    return detail::last_inside<T>(shortfall, T(0), -detail::infinity<T>());
-  }
-
- private:
-  std::function<Interval<T>(const T&)> log_cut_;
-  Interval<T> core_;
-  Interval<T> domain_;
-};
-
 namespace detail {
 
-template <ScalarFunction F, ScalarFunction G, class Operation, class T = typename F::Scalar>
-NestedCuts<T> cut_by_cut(const char* where, const F& f, const G& g, Operation operation) {
-  check_unimodal(where, f);
-  check_unimodal(where, g);
-  return NestedCuts<T>([f, g, operation](const T& log_level) -> Interval<T> {
-    return operation(log_cut(f, log_level), log_cut(g, log_level));
-  });
+/// Two functions of one variable, or one and a number.
+template <class F, class G>
+concept OperandWith = (ScalarFunction<F> && (ScalarFunction<G> || std::is_arithmetic_v<G> ||
+                                             std::same_as<G, typename F::Scalar>)) ||
+                      (ScalarFunction<G> && (std::is_arithmetic_v<F> || std::same_as<F, typename G::Scalar>));
+
+template <class F, class G>
+using ScalarOfPair = typename std::conditional_t<ScalarFunction<F>, F, G>::Scalar;
+
+template <Real T>
+IntervalNumber<T, Rounding::nearest> as_number(const Interval<T>& x) {
+  return {x.lower, x.upper};
 }
 
 template <Real T>
-Interval<T> interval_product(const Interval<T>& x, const Interval<T>& y) {
-  // An infinite end is a limit, so 0 times it is 0.
-  const auto times = [](const T& a, const T& b) {
-    return a == T(0) || b == T(0) ? T(0) : T(a * b);
+Interval<T> positive_half() {
+  return {.lower = T(0)};
+}
+
+/// Calls `operation` on an interval number for each of `Count` operands.
+template <std::size_t Count, Real T, class Operation>
+HillCuts<T> cut_by_cut(const char* where, const std::vector<HillCuts<T>>& operands, Operation operation) {
+  const auto rule = [operation](const T& /*log_level*/, auto cuts) -> Interval<T> {
+    if constexpr (Count == 1) {
+      const auto y = operation(as_number(cuts[0]));
+      return {y.lower, y.upper};
+    } else {
+      const auto y = operation(as_number(cuts[0]), as_number(cuts[1]));
+      // Infinity less infinity may be anything.
+      return y.is_empty() ? Interval<T>{} : Interval<T>{y.lower, y.upper};
+    }
   };
-  return joined(Join::hull, spanning(times(x.lower, y.lower), times(x.lower, y.upper)),
-                spanning(times(x.upper, y.lower), times(x.upper, y.upper)));
+  return for_each_choice(where, operands, [&](const HillCuts<T>& chosen, const T& log_height) {
+    return CutGraph<T>(rule, log_height, chosen);
+  });
+}
+
+template <class F, class G, class Operation, class T = ScalarOfPair<F, G>>
+NestedCuts<T> on_cut_pairs(const char* where, const F& f, const G& g, Operation operation) {
+  return NestedCuts<T>(joined_hills(
+      where, cut_by_cut<2, T>(where, {hill_cuts<T>(where, f), hill_cuts<T>(where, g)}, operation)));
+}
+
+/// The parts of the hills that are on a half-line, each with the height that it has there.
+template <Real T>
+HillCuts<T> parts_on(const Interval<T>& half, const HillCuts<T>& hills) {
+  const auto clamp = [half](const T& /*log_level*/, auto cuts) {
+    return Interval<T>{half.clamp(cuts[0].lower), half.clamp(cuts[0].upper)};
+  };
+  HillCuts<T> parts;
+  for (const CutGraph<T>& hill : hills) {
+    const T best = half.clamp(hill(hill.log_height()).centre());
+    if (!hill(-infinity<T>()).contains(best)) continue;
+    const T log_height = log_from_cuts(hill, best);
+    if (is_finite(log_height)) parts.emplace_back(clamp, log_height, HillCuts<T>{hill});
+  }
+  return parts;
+}
+
+/// A function of one operand, which has values where the operand is in `range`.
+template <class F, class Operation, class T = typename F::Scalar>
+NestedCuts<T> on_cuts(const char* where, const F& f, Operation operation, const Interval<T>& range = {}) {
+  return NestedCuts<T>(
+      joined_hills(where, cut_by_cut<1, T>(where, {parts_on(range, hill_cuts<T>(where, f))}, operation)));
+}
+
+/// The hills of 1 / x. Each side of 0 gives its own, so that the gap between them is kept.
+template <Real T>
+HillCuts<T> reciprocals(const HillCuts<T>& hills) {
+  HillCuts<T> results;
+  for (const T sign : {T(1), T(-1)}) {
+    const auto invert = [sign](const T& /*log_level*/, auto cuts) {
+      return spanning<T>(sign / abs_of(cuts[0].lower), sign / abs_of(cuts[0].upper));
+    };
+    for (const CutGraph<T>& part : parts_on(spanning<T>(T(0), sign * infinity<T>()), hills)) {
+      const Interval<T> support = part(-infinity<T>());
+      if (support.lower == T(0) && support.upper == T(0)) continue;
+      results.emplace_back(invert, part.log_height(), HillCuts<T>{part});
+    }
+  }
+  return results;
 }
 
 }  // namespace detail
 
-template <ScalarFunction F, ScalarFunction G, class T = typename F::Scalar>
-NestedCuts<T> add(const F& f, const G& g) {
-  return detail::cut_by_cut("add", f, g, [](const Interval<T>& x, const Interval<T>& y) {
-    return Interval<T>{x.lower + y.lower, x.upper + y.upper};
-  });
+// Either operand may be a number.
+
+template <class G, detail::OperandWith<G> F>
+auto add(const F& f, const G& g) {
+  return detail::on_cut_pairs("add", f, g, std::plus{});
 }
 
-template <ScalarFunction F, ScalarFunction G, class T = typename F::Scalar>
-NestedCuts<T> subtract(const F& f, const G& g) {
-  return detail::cut_by_cut("subtract", f, g, [](const Interval<T>& x, const Interval<T>& y) {
-    return Interval<T>{x.lower - y.upper, x.upper - y.lower};
-  });
+template <class G, detail::OperandWith<G> F>
+auto subtract(const F& f, const G& g) {
+  return detail::on_cut_pairs("subtract", f, g, std::minus{});
 }
 
-template <ScalarFunction F, ScalarFunction G, class T = typename F::Scalar>
-NestedCuts<T> multiply(const F& f, const G& g) {
-  return detail::cut_by_cut("multiply", f, g, detail::interval_product<T>);
+template <class G, detail::OperandWith<G> F>
+auto multiply(const F& f, const G& g) {
+  return detail::on_cut_pairs("multiply", f, g, std::multiplies{});
 }
 
-/// The divisor keeps to one side of 0, or the quotient would not be unimodal.
-template <ScalarFunction F, ScalarFunction G, class T = typename F::Scalar>
+/// At the levels where the divisor's cut holds 0, the quotient's cut runs to infinity.
+template <class G, detail::OperandWith<G> F, class T = detail::ScalarOfPair<F, G>>
 NestedCuts<T> divide(const F& f, const G& g) {
-  const Interval<T> domain = g.domain();
-  const bool positive = domain.upper > T(0), negative = domain.lower < T(0);
-  if (positive == negative) {
-    detail::bad_value("divide", "the divisor is from ", domain.lower, " to ", domain.upper,
-                      "; expected it on one side of 0");
-  }
-  const T sign(positive ? 1.0 : -1.0);
-  return detail::cut_by_cut("divide", f, g, [sign](const Interval<T>& x, const Interval<T>& y) {
-    return detail::interval_product<T>(
-        x, {sign / detail::abs_of(y.upper), sign / detail::abs_of(y.lower)});
-  });
+  const detail::HillCuts<T> inverse = detail::reciprocals(detail::hill_cuts<T>("divide", g));
+  if (inverse.empty()) detail::bad_value("divide", "the divisor is exactly 0; expected other values");
+  return NestedCuts<T>(detail::joined_hills(
+      "divide", detail::cut_by_cut<2, T>("divide", {detail::hill_cuts<T>("divide", f), inverse}, std::multiplies{})));
+}
+
+template <ScalarFunction F>
+NestedCuts<typename F::Scalar> image(const F& f, Reciprocal /*map*/) {
+  return divide(1, f);
+}
+
+template <class G, detail::OperandWith<G> F>
+auto operator+(const F& f, const G& g) {
+  return add(f, g);
+}
+
+template <class G, detail::OperandWith<G> F>
+auto operator-(const F& f, const G& g) {
+  return subtract(f, g);
+}
+
+template <class G, detail::OperandWith<G> F>
+auto operator*(const F& f, const G& g) {
+  return multiply(f, g);
+}
+
+template <class G, detail::OperandWith<G> F>
+auto operator/(const F& f, const G& g) {
+  return divide(f, g);
+}
+
+template <ScalarFunction F>
+auto operator-(const F& f) {
+  return subtract(0, f);
+}
+
+// The images under the usual functions. Values for which one is undefined, such as the negative
+// ones for `log`, are left out; it is an error if that leaves none that is fully possible.
+
+template <ScalarFunction F>
+auto abs(const F& f) {
+  return detail::on_cuts("abs", f, [](const auto& x) { return abs(x); });
+}
+
+template <ScalarFunction F>
+auto exp(const F& f) {
+  return detail::on_cuts("exp", f, [](const auto& x) { return exp(x); });
+}
+
+template <ScalarFunction F>
+auto log(const F& f) {
+  return detail::on_cuts("log", f, [](const auto& x) { return log(x); }, detail::positive_half<typename F::Scalar>());
+}
+
+template <ScalarFunction F>
+auto sqrt(const F& f) {
+  return detail::on_cuts("sqrt", f, [](const auto& x) { return sqrt(x); }, detail::positive_half<typename F::Scalar>());
+}
+
+template <ScalarFunction F>
+auto sin(const F& f) {
+  return detail::on_cuts("sin", f, [](const auto& x) { return sin(x); });
+}
+
+template <ScalarFunction F>
+auto cos(const F& f) {
+  return detail::on_cuts("cos", f, [](const auto& x) { return cos(x); });
+}
+
+template <ScalarFunction F>
+auto tanh(const F& f) {
+  return detail::on_cuts("tanh", f, [](const auto& x) { return tanh(x); });
+}
+
+template <ScalarFunction F>
+auto atan(const F& f) {
+  return detail::on_cuts("atan", f, [](const auto& x) { return atan(x); });
+}
+
+template <ScalarFunction F, class T = typename F::Scalar>
+NestedCuts<T> pow(const F& f, const std::type_identity_t<T>& exponent) {
+  using std::floor;
+  detail::check_finite("pow", "exponent", exponent);
+  if (exponent < T(0)) return divide(1, pow(f, -exponent));
+  return detail::on_cuts("pow", f, [exponent](const auto& x) { return pow(x, decltype(+x)(exponent)); },
+      floor(exponent) == exponent ? Interval<T>{} : detail::positive_half<T>());
 }
 
 }  // namespace possibility

@@ -12,15 +12,11 @@ namespace possibility {
 /// on f's domain. The result stays in f's family if it can, and is otherwise a `Custom`.
 template <PossibilityFunction F>
 auto temper(const F& f, const typename F::Scalar& weight) {
-  using T = typename F::Scalar;
   detail::check_nonnegative("temper", "weight", weight);
   if constexpr (ClosedPower<F>) {
     return f.power(weight);
   } else {
-    const auto log_power = [f, weight](const typename F::Point& x) {
-      return weight == T(0) ? T(0) : T(weight * f.log(x));
-    };
-    return Custom(f.domain(), log_power, f.mode(), detail::modality_of(f));
+    return Custom<detail::DomainOf<F>>(f).power(weight);
   }
 }
 
@@ -43,12 +39,14 @@ Finite<T, Size> maximum(const Finite<T, Size>& f, const Finite<T, OtherSize>& g)
   return Finite<T, Size>::from_logs(f.logs().cwiseMax(f.matched("maximum", g))).function;
 }
 
-template <class G, detail::ContinuousPair<G> F>
-Custom<detail::DomainOf<F>> maximum(const F& f, const G& g) {
-  const auto log_maximum = [f, g](const typename F::Point& x) {
-    return std::max(detail::log_anywhere(f, x), detail::log_anywhere(g, x));
-  };
-  return {detail::joined(detail::Join::hull, f.domain(), g.domain()), log_maximum, f.mode()};
+/// The result remembers its terms, so that later operations act on each and lose no peak.
+template <detail::Continuous F, detail::ContinuousPair<F> G, detail::ContinuousPair<F>... Others>
+Custom<detail::DomainOf<F>> maximum(const F& f, const G& g, const Others&... others) {
+  auto terms = detail::terms_of(f);
+  for (const auto& more : {detail::terms_of(g), detail::terms_of(others)...}) {
+    terms.insert(terms.end(), more.begin(), more.end());
+  }
+  return Custom<detail::DomainOf<F>>(std::move(terms));
 }
 
 template <class F, class... Others>

@@ -22,8 +22,9 @@ concept PossibilityFunction = Real<typename F::Scalar> &&
   { f.domain().contains(x) } -> std::same_as<bool>;
 };
 
-/// A function of one real number. It gets cuts, interval events and arithmetic if it also has an
+/// A function of one real number. Its cuts and interval events are exact if it also has an
 /// `is_unimodal()` that says it rises to its mode and then falls, with no jump inside its domain.
+/// Otherwise its peaks are searched for.
 template <class F>
 concept ScalarFunction =
     PossibilityFunction<F> && std::same_as<typename F::Point, typename F::Scalar>;
@@ -79,6 +80,24 @@ concept ClosedDivergence = PossibilityFunction<F> && requires(const F& f, const 
 };
 
 namespace detail {
+
+template <class F>
+using DomainOf = std::remove_cvref_t<decltype(std::declval<const F&>().domain())>;
+
+/// A function on a continuum, as opposed to finitely many outcomes.
+template <class F>
+concept Continuous = PossibilityFunction<F> && requires(const F& f) {
+  f.domain().centre();
+};
+
+template <class F, class G>
+concept ContinuousPair = Continuous<F> && Continuous<G> && std::same_as<DomainOf<F>, DomainOf<G>>;
+
+/// A type whose `is_unimodal()` is static: each of its values is one hill, and has plain cuts.
+template <class F>
+concept AlwaysUnimodal = ScalarFunction<F> && requires {
+  F::is_unimodal();
+};
 
 /// Stands in for an operation that has no overload for its arguments, so that the compiler prints
 /// one line about the cause and no list of candidates.

@@ -3,6 +3,8 @@
 // The cut of f at a level t is the set where f >= t. Needs Boost.Math (possibility::special).
 
 #include <possibility/detail/root.hpp>
+#include <possibility/hills.hpp>
+#include <possibility/interval_union.hpp>
 #include <possibility/transform.hpp>
 
 #include <vector>
@@ -10,20 +12,47 @@
 namespace possibility {
 namespace detail {
 
-/// The cut of a unimodal function at exp(`log_level`): by its own `log_cut`, or from two roots.
+/// Where a unimodal `log` on `domain` is at least `log_level`, from two roots.
+template <Real T>
+Interval<T> cut_by_roots(FunctionRef<T(const T&)> log, const Interval<T>& domain, const T& peak,
+                         const T& log_level) {
+  const auto margin = [&](const T& x) -> T { return log(x) - log_level; };
+  // A peak may be a limit at infinity.
+  const T far = T(1) / (std::numeric_limits<T>::min)() / T(2), start = Interval<T>{-far, far}.clamp(peak);
+  const auto end = [&](const T& bound) {
+    return bound == peak ? bound : last_inside<T>(margin, start, bound);
+  };
+  return {end(domain.lower), end(domain.upper)};
+}
+
+/// The cut of a hill, at a level that is not above it.
+template <Real T>
+Interval<T> hill_cut(const ScalarTerm<T>& hill, const T& log_level) {
+  if (!is_finite(log_level)) return hill.domain;
+  return hill.cuts ? hill.cuts(log_level) : cut_by_roots<T>(hill.log, hill.domain, hill.peak, log_level);
+}
+
+/// The cut at exp(`log_level`).
 template <ScalarFunction F, class T = typename F::Scalar>
+IntervalUnion<T> log_cut(const F& f, const T& log_level) {
+  if (!is_finite(log_level)) return Interval<T>(f.domain());
+  std::optional<IntervalUnion<T>> all;
+  for_each_hill("cut", f, [&](const ScalarTerm<T>& hill) {
+    if (hill.log_height < log_level) return;
+    const Interval<T> piece = hill_cut(hill, log_level);
+    all ? all->insert(piece) : void(all.emplace(piece));
+  });
+  return all.value();
+}
+
+template <AlwaysUnimodal F, class T = typename F::Scalar>
 Interval<T> log_cut(const F& f, const T& log_level) {
+  check_unimodal("cut", f);
   if (!is_finite(log_level)) return f.domain();
   if constexpr (requires { f.log_cut(log_level); }) {
     return f.log_cut(log_level);
-  } else if constexpr (std::same_as<F, InverseGamma<T>>) {  // Its mode may be infinite.
-    const Interval<T> inverse = log_cut(f.reciprocal(), log_level);
-    return {T(1) / inverse.upper, T(1) / inverse.lower};
   } else {
-    check_finite<T>("cut", "the mode", f.mode());
-    const auto margin = [&](const T& x) -> T { return f.log(x) - log_level; };
-    return {last_inside<T>(margin, f.mode(), f.domain().lower),
-            last_inside<T>(margin, f.mode(), f.domain().upper)};
+    return cut_by_roots<T>([&](const T& x) -> T { return f.log(x); }, f.domain(), f.mode(), log_level);
   }
 }
 
@@ -38,10 +67,10 @@ T log_of_level(const char* where, const T& level) {
 
 }  // namespace detail
 
-/// The cut of a unimodal function of one variable. Level 0 gives its whole domain.
+/// The cut of a function of one variable: an `Interval` for a family that is always unimodal, and
+/// otherwise an `IntervalUnion`. Level 0 gives its whole domain.
 template <ScalarFunction F>
-Interval<typename F::Scalar> cut(const F& f, const typename F::Scalar& level) {
-  detail::check_unimodal("cut", f);
+auto cut(const F& f, const typename F::Scalar& level) {
   return detail::log_cut(f, detail::log_of_level("cut", level));
 }
 
@@ -70,7 +99,8 @@ class Region {
     return f_.domain().contains(x) && f_.log(x) >= log_level_;
   }
 
-  /// The least box around it, for a family with marginals: each side is the cut of one.
+  /// The least box around it: each side is the cut of a marginal. For a function whose marginals
+  /// have no closed form, include numerical.hpp.
   [[nodiscard]] Box<Scalar, Point::SizeAtCompileTime> bounds() const {
     Box<Scalar, Point::SizeAtCompileTime> box{f_.mode(), f_.mode()};
     const auto set_side = [&](Index k, const auto& coordinate) {

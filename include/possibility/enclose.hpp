@@ -151,6 +151,17 @@ class Enclosed {
   Index boxes_ = 0;
 };
 
+/// Bounds on the greater of two quantities.
+template <class T, class Point>
+Enclosure<T, Point> enclose_higher(const Enclosure<T, Point>& a, Enclosure<T, Point> b,
+                                   const EnclosureOptions& options) {
+  if (a.lower >= b.lower) b.lower = a.lower, b.point = a.point;
+  if (a.upper >= b.upper) b.upper = a.upper, b.status = a.status;
+  if (options.accepts(b.lower, b.upper)) b.status = EnclosureStatus::converged;
+  b.boxes += a.boxes;
+  return b;
+}
+
 /// Bounds on `minuend` - x.
 template <class T, class Point>
 Enclosure<T, Point> subtracted_from(int minuend, const Enclosure<T, Point>& x) {
@@ -176,13 +187,8 @@ auto enclose_necessity(const F& f, const Event& event, const EnclosureOptions& o
   for (auto& constraint : function.constraints_of(event)) {
     constraint.negated = true;
     auto one = function.possibility_where({&constraint, 1});
-    if (all) {
-      if (all->lower >= one.lower) one.lower = all->lower, one.point = all->point;
-      if (all->upper >= one.upper) one.upper = all->upper, one.status = all->status;
-      if (options.accepts(one.lower, one.upper)) one.status = EnclosureStatus::converged;
-      one.boxes += all->boxes - function.boxes();
-    }
-    all = one;
+    if (all) one.boxes -= function.boxes();
+    all = all ? detail::enclose_higher(*all, one, options) : one;
   }
   return detail::subtracted_from(1, all.value());
 }

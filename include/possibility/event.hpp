@@ -1,36 +1,100 @@
 #pragma once
 
 // The possibility of an event is the supremum of f over it, and its necessity is 1 less the
-// possibility of its complement. All that is here is exact; numerical.hpp takes other events.
+// possibility of its complement. numerical.hpp takes other events than those here.
 
 #include <possibility/dirichlet.hpp>
 #include <possibility/finite.hpp>
+#include <possibility/hills.hpp>
+#include <possibility/interval_union.hpp>
+
+#include <array>
 
 namespace possibility {
 
-/// That x is in a closed interval, for a unimodal f.
+/// The event that `map(x)` is in `target`: an `Interval` for a map to numbers, a `Box` for one to
+/// vectors. numerical.hpp searches such events, and enclose.hpp proves bounds on them.
+template <class Map, class Target>
+struct Preimage {
+  Map map;
+  Target target;
+};
+
+template <class Map, class Target>
+Preimage(Map, Target) -> Preimage<Map, Target>;
+
+namespace detail {
+
+/// The log of the supremum of f over the closed `intervals`. Each hill is highest at their points
+/// nearest to its peak.
+template <ScalarFunction F, class Intervals, class T = typename F::Scalar>
+T log_supremum_over(const char* where, const F& f, const Intervals& intervals) {
+  T best = -infinity<T>();
+  const auto reach = [&](const Interval<T>& domain, const T& peak, const T& log_height, const auto& log) {
+    for (const Interval<T>& interval : intervals) {
+      if (!(interval.lower <= interval.upper)) continue;
+      const T x = interval.clamp(peak);
+      if (domain.contains(x)) best = std::max<T>(best, x == peak ? log_height : T(log(x)));
+    }
+  };
+  if constexpr (AlwaysUnimodal<F>) {
+    check_unimodal(where, f);
+    reach(f.domain(), f.mode(), T(0), [&](const T& x) -> T { return f.log(x); });
+  } else {
+    for_each_hill(where, f, [&](const ScalarTerm<T>& hill) {
+      reach(hill.domain, hill.peak, hill.log_height, hill.log);
+    });
+  }
+  return std::min(best, T(0));
+}
+
+/// The closed interval that stands for the open one between two points. A family is continuous
+/// inside its domain, so the closure will do. Any other function may jump at an end, and is read
+/// from the next number on.
+template <ScalarFunction F, class T = typename F::Scalar>
+Interval<T> between(const F& f, T from, T to) {
+  const Interval<T> domain = f.domain();
+  if (!(from < to && from < domain.upper && to > domain.lower)) return CutGraph<T>::nothing();
+  if constexpr (!AlwaysUnimodal<F> && std::floating_point<T>) {
+    return {is_finite(from) ? std::nextafter(from, to) : from, is_finite(to) ? std::nextafter(to, from) : to};
+  } else {
+    return {from, to};
+  }
+}
+
+}  // namespace detail
+
+/// That x is in a closed interval.
 template <ScalarFunction F, class T = typename F::Scalar>
 T possibility_of(const F& f, const Interval<std::type_identity_t<T>>& event) {
   event.check("possibility_of");
-  detail::check_unimodal("possibility_of", f);
-  return detail::exp_of(detail::log_anywhere(f, event.clamp(f.mode())));
+  return detail::exp_of(detail::log_supremum_over("possibility_of", f, std::array{event}));
 }
 
 template <ScalarFunction F, class T = typename F::Scalar>
 T necessity_of(const F& f, const Interval<std::type_identity_t<T>>& event) {
   event.check("necessity_of");
-  detail::check_unimodal("necessity_of", f);
-  const Interval<T> domain = f.domain();
-  T outside = -detail::infinity<T>();
-  const auto reach = [&](const T& lower, const T& upper) {
-    if (lower < upper) {
-      outside =
-          std::max<T>(outside, f.log(domain.clamp(Interval<T>{lower, upper}.clamp(f.mode()))));
-    }
-  };
-  reach(domain.lower, event.lower);
-  reach(event.upper, domain.upper);
-  return T(0) - detail::exp_minus_one(outside);
+  const T far = detail::infinity<T>();
+  const std::array outside{detail::between(f, T(-far), event.lower), detail::between(f, event.upper, far)};
+  return T(0) - detail::exp_minus_one(detail::log_supremum_over("necessity_of", f, outside));
+}
+
+/// That x is in one of several, such as a cut.
+template <ScalarFunction F, Real T>
+T possibility_of(const F& f, const IntervalUnion<T>& event) {
+  return detail::exp_of(detail::log_supremum_over("possibility_of", f, event.pieces()));
+}
+
+template <ScalarFunction F, Real T>
+T necessity_of(const F& f, const IntervalUnion<T>& event) {
+  std::vector<Interval<T>> outside;
+  T from = -detail::infinity<T>();
+  for (const Interval<T>& piece : event.pieces()) {
+    outside.push_back(detail::between(f, from, piece.lower));
+    from = piece.upper;
+  }
+  outside.push_back(detail::between(f, from, detail::infinity<T>()));
+  return T(0) - detail::exp_minus_one(detail::log_supremum_over("necessity_of", f, outside));
 }
 
 /// That the outcome is one of those listed.

@@ -25,21 +25,47 @@ struct Bijection {
 template <class Forward, class Inverse, class Domain>
 Bijection(Forward, Inverse, Domain) -> Bijection<Forward, Inverse, Domain>;
 
-template <PossibilityFunction F, class Forward, class Inverse, class Domain>
-Custom<Domain> image(const F& f, const Bijection<Forward, Inverse, Domain>& map) {
-  const auto log_image = [f, inverse = map.inverse](const typename Domain::Point& y) {
-    return detail::log_anywhere(f, inverse(y));
-  };
-  Domain domain = map.codomain;
-  if constexpr (ScalarFunction<F> && Real<typename Domain::Point>) {
-    // f may jump at the ends of its domain, so these must be the ends of the image's too.
-    const typename Domain::Point a = map.forward(f.domain().lower),
-                                 b = map.forward(f.domain().upper);
-    if (a < b || b < a) {
-      domain = detail::joined(detail::Join::intersection, domain, detail::spanning(a, b));
-    }
+namespace detail {
+
+template <class From, class Forward, class Inverse, class To, class T = typename To::Scalar>
+Term<To> moved(const Term<From>& term, const Bijection<Forward, Inverse, To>& bijection) {
+  const auto old = shared(term);
+  const auto map = shared(bijection);
+  const auto log = [old, map](const typename To::Point& y) { return old->log_anywhere(map->inverse(y)); };
+  Term<To> result{map->codomain, log, map->forward(term.peak), term.log_height};
+  if constexpr (Real<typename From::Point> && Real<typename To::Point>) {
+    result.unimodal = term.unimodal;
+    result.domain_is_support =
+        term.domain_is_support && !is_finite(map->codomain.lower) && !is_finite(map->codomain.upper);
+    // The term may jump at the ends of its domain, so these must be the ends of the image's too.
+    const T a = map->forward(term.domain.lower), b = map->forward(term.domain.upper);
+    if (has_nan(a) || has_nan(b) || (a == b && term.domain.lower < term.domain.upper)) return result;
+    result.domain = joined(Join::intersection, result.domain, spanning(a, b));
+    result.log = [old, map](const T& y) { return old->log(old->domain.clamp(map->inverse(y))); };
+    const auto cut = [map](const T& /*log_level*/, auto cuts) {
+      return spanning<T>(map->forward(cuts[0].lower), map->forward(cuts[0].upper));
+    };
+    if (term.cuts) result.cuts = {cut, term.log_height, {term.cuts}};
+  } else if constexpr (!Real<typename To::Point>) {
+    const auto from = shared(source_of(term));
+    const auto point = [from, map](const Vector<T>& u) -> typename To::Point {
+      return map->forward(from->point(u));
+    };
+    result.source = shared(Source<To>{from->box, from->objective, from->offset, from->peaks, point});
   }
-  return {domain, log_image, map.forward(f.mode()), detail::modality_of(f)};
+  return result;
+}
+
+}  // namespace detail
+
+template <detail::Continuous F, class Forward, class Inverse, class Domain>
+Custom<Domain> image(const F& f, const Bijection<Forward, Inverse, Domain>& map) {
+  map.codomain.check("image");
+  detail::Terms<Domain> terms;
+  for (const auto& term : detail::terms_of(f)) terms.push_back(detail::moved(term, map));
+  Custom<Domain> result(std::move(terms));
+  result.check_mode("image");
+  return result;
 }
 
 /// x -> scale x + offset, for a scale other than 0.
@@ -81,9 +107,7 @@ Trapezoid<T> image(const Trapezoid<T>& f, const Affine<T>& map) {
 
 template <ScalarFunction F, Real T>
 Custom<Interval<T>> image(const F& f, const Affine<T>& map) {
-  const auto inverse = [map, domain = f.domain()](const T& y) {
-    return domain.clamp(map.inverse(y));
-  };
+  const auto inverse = [map](const T& y) { return map.inverse(y); };
   return image(f, Bijection{map, inverse, Interval<T>{}});
 }
 

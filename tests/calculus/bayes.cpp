@@ -142,7 +142,7 @@ TEST_CASE("update: finitely many hypotheses") {
               ps::update(prior, [](Index) { return -testing::inf; }));
 }
 
-TEST_CASE("update: a search reports total conflict and an unbounded likelihood") {
+TEST_CASE("update: a search reports an empty result and an unbounded likelihood") {
   const auto line = ps::Normal<double>::ignorance();
   const std::vector<std::function<double(double)>> unbounded{
       [](double x) { return -x; }, [](double x) { return -std::log1p(std::abs(x)); },
@@ -154,7 +154,7 @@ TEST_CASE("update: a search reports total conflict and an unbounded likelihood")
   CHECK_ERROR(std::domain_error, "unbounded",
               ps::update(ps::NormalInverseGamma<double>::ignorance(), one_value));
   const std::function<double(double)> impossible = [](double) { return testing::inf; };
-  CHECK_ERROR(std::domain_error, "total conflict", ps::update(line, impossible));
+  CHECK_ERROR(std::domain_error, "does not prove", ps::update(line, impossible));
   // A supremum that is only approached, at infinity, is still finite.
   const std::function<double(double)> logistic = [](double x) { return std::log1p(std::exp(-x)); };
   CHECK(ps::update(line, logistic).log_normaliser.lower_bound > -1e-14);

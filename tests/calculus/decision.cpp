@@ -24,7 +24,6 @@ TEST_CASE("events: intervals, where the function jumps") {
   CHECK(ps::necessity_of(ps::Gamma(0.0, 1.0), {0, inf}) == 1);
   CHECK(relative_error(ps::necessity_of(ps::Normal(0.0, 2.0), {-1e-10, 1}), 1e-20) < 1e-15);
   CHECK_ERROR(std::domain_error, "lower <= upper", ps::possibility_of(unit, {1, 0}));
-  CHECK_ERROR(std::domain_error, "not known to be unimodal", ps::cut(ps::maximum(unit, unit), 0.5));
   CHECK_ERROR(std::domain_error, "level is 2", ps::cut(unit, 2));
 }
 

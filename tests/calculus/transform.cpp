@@ -142,5 +142,5 @@ TEST_CASE("arithmetic by cuts") {
         1e-14);
   const ps::Gamma rate(3.0, 2.0);
   CHECK(relative_error(ps::divide(Trapezoid::interval(-1, -1), rate)(-0.25), rate(4)) < 1e-14);
-  CHECK_ERROR(std::domain_error, "one side of 0", ps::divide(g, f));
+  CHECK_ERROR(std::domain_error, "exactly 0", ps::divide(g, Trapezoid::interval(0, 0)));
 }
