@@ -1,7 +1,7 @@
 #pragma once
 
 // Guaranteed bounds on an event's possibility, a divergence and the ends of a cut. Each takes a
-// `LogFormula`, a built-in family, or a `Maximum` of one. Each rests on two or three suprema, and
+// `LogFormula`, a built-in family, or a `Maximum` of one. Each rests on several suprema, and
 // the budget of boxes applies to every one of them.
 
 #include <possibility/log_formula.hpp>
@@ -24,7 +24,7 @@ namespace detail {
 
 template <class F>
 concept IsLogFormula = requires(const F& f) {
-  []<class Domain, class Log>(const LogFormula<Domain, Log>&) {}(f);
+  requires std::same_as<F, LogFormula<decltype(f.domain), decltype(f.log)>>;
 };
 
 template <class F>
@@ -119,11 +119,11 @@ class Enclosed {
     boxes_ = peak.boxes;
   }
 
-  template <class Map, class U>
+  template <class Map>
   std::vector<ConstraintOn<Domain>> constraints_of(const Map& map,
-                                                   const Interval<U>& target) const {
+                                                   const Interval<T>& target) const {
     target.check(where_);
-    return {{extension_on<Domain>(map), {T(target.lower), T(target.upper)}}};
+    return {{extension_on<Domain>(map), target}};
   }
 
   template <class Map, int Size>
@@ -155,8 +155,14 @@ class Enclosed {
 template <class T, class Point>
 Enclosure<T, Point> enclose_higher(const Enclosure<T, Point>& a, Enclosure<T, Point> b,
                                    const EnclosureOptions& options) {
-  if (a.lower >= b.lower) b.lower = a.lower, b.point = a.point;
-  if (a.upper >= b.upper) b.upper = a.upper, b.status = a.status;
+  if (a.lower >= b.lower) {
+    b.lower = a.lower;
+    b.point = a.point;
+  }
+  if (a.upper >= b.upper) {
+    b.upper = a.upper;
+    b.status = a.status;
+  }
   if (options.accepts(b.lower, b.upper)) b.status = EnclosureStatus::converged;
   b.boxes += a.boxes;
   return b;
@@ -230,7 +236,7 @@ auto enclose_divergence(const F& f, const G& g, const EnclosureOptions& options 
 }
 
 /// The least and the greatest value of `map` where f >= `level`: the cut of f's image. `map` is a
-/// generic callable, or the index of a coordinate.
+/// generic callable that has a value there, or the index of a coordinate.
 template <class F, class Map, class T = typename F::Scalar>
 requires(!std::same_as<Map, EnclosureOptions>) CutEnclosure<T, typename F::Point> enclose_cut(
     const F& f, const std::type_identity_t<T>& level, const Map& map,
@@ -254,7 +260,15 @@ requires(!std::same_as<Map, EnclosureOptions>) CutEnclosure<T, typename F::Point
     return function.supremum(function.domain(), detail::extension_on<Domain>(objective), in_cut,
                              options, std::identity{});
   };
-  return {detail::subtracted_from(0, farthest(-1)), farthest(1)};
+  CutEnclosure<T, typename F::Point> cut{detail::subtracted_from(0, farthest(-1)), farthest(1)};
+  if (cut.outer().lower > cut.outer().upper) return cut;  // It is empty.
+  // The ends are in order, which bounds each from inside even if the cut is too thin to be hit.
+  cut.lower_end.upper = std::min(cut.lower_end.upper, cut.upper_end.upper);
+  cut.upper_end.lower = std::max(cut.upper_end.lower, cut.lower_end.lower);
+  for (auto* end : {&cut.lower_end, &cut.upper_end}) {
+    if (options.accepts(end->lower, end->upper)) end->status = EnclosureStatus::converged;
+  }
+  return cut;
 }
 
 /// Of a function of one variable.

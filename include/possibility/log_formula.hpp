@@ -6,6 +6,7 @@
 #include <possibility/maximum.hpp>
 #include <possibility/multivariate_normal.hpp>
 #include <possibility/nig.hpp>
+#include <possibility/piecewise_linear.hpp>
 #include <possibility/search/interval_extension.hpp>
 #include <possibility/trapezoid.hpp>
 
@@ -138,6 +139,30 @@ X formula_at(const Trapezoid<T>& f, const X& x) {
   edge(f.domain().lower, f.core().lower);
   edge(f.domain().upper, f.core().upper);
   return log(degree);
+}
+
+template <class T, class X>
+X formula_at(const PiecewiseLinear<T>& f, const X& x) {
+  using Number = IntervalNumber<T>;
+  const Number side = range_of(x);
+  Number degrees = Number::empty(), slopes = Number::empty();
+  const auto& knots = f.knots();
+  auto knot = std::partition_point(knots.begin() + 1, knots.end(),
+                                   [&](const Knot<T>& next) { return next.x < side.lower; });
+  for (--knot; knot != knots.end() && knot->x <= side.upper; ++knot) {
+    if (side.contains(knot->x) && is_finite(knot->x)) degrees = hull(degrees, Number(f(knot->x)));
+    const auto next = knot + 1;
+    if (next == knots.end() || (knot->x == next->x && side.lower == side.upper)) continue;
+    const Number rise = Number(next->degree) - knot->degree, run = Number(next->x) - knot->x;
+    const Number slope = knot->x == next->x ? Number::everything() : rise / run;
+    slopes = hull(slopes, slope);
+    if (knot->x >= side.upper || next->x <= side.lower || knot->x == next->x) continue;
+    degrees = hull(degrees,
+                   knot->degree + slope * (intersection(side, Number(knot->x, next->x)) - knot->x));
+  }
+  degrees.defined = side.defined && !degrees.is_empty();
+  return log(composed(
+      x, [&](const Number&) { return degrees; }, [&](const Number&) { return slopes; }));
 }
 
 template <class T, int Size, class X>

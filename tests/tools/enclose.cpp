@@ -1,4 +1,5 @@
 #include <possibility/enclose.hpp>
+#include <possibility/event.hpp>
 
 #include "../scalars/wide.hpp"
 #include "../support/testing.hpp"
@@ -9,15 +10,6 @@ using testing::inf;
 using testing::Wide;
 using Line = ps::Interval<double>;
 using Plane = ps::Box<double, 2>;
-
-template <class Map, class Target>
-struct Event {
-  Map map;
-  Target target;
-};
-
-template <class Map, class Target>
-Event(Map, Target) -> Event<Map, Target>;
 
 void check_encloses(const auto& found, const Wide& exact) {
   INFO(found.lower, " to ", found.upper, " in ", found.boxes, " boxes; expected ",
@@ -35,14 +27,14 @@ TEST_CASE("the necessity of an event whose map is flat, kinked or stepped") {
       return which == 0 ? max(x - 8, 0.0) : which == 1 ? min(x, 3.0) : round(x);
     };
   };
-  check_encloses(ps::enclose_necessity(f, Event{map(0), Line{0, 0}}), beyond(3));
-  check_encloses(ps::enclose_necessity(f, Event{map(1), Line{3, 10}}), beyond(2));
-  check_encloses(ps::enclose_necessity(f, Event{map(2), Line{2, 5}}), beyond(0.5));
-  check_encloses(ps::enclose_possibility(f, Event{map(2), Line{0.2, 1.8}}), 1 - beyond(3.5));
-  check_encloses(ps::enclose_possibility(f, Event{map(0), Line{1, 1}}), 1 - beyond(4));
+  check_encloses(ps::enclose_necessity(f, ps::Preimage{map(0), Line{0, 0}}), beyond(3));
+  check_encloses(ps::enclose_necessity(f, ps::Preimage{map(1), Line{3, 10}}), beyond(2));
+  check_encloses(ps::enclose_necessity(f, ps::Preimage{map(2), Line{2, 5}}), beyond(0.5));
+  check_encloses(ps::enclose_possibility(f, ps::Preimage{map(2), Line{0.2, 1.8}}), 1 - beyond(3.5));
+  check_encloses(ps::enclose_possibility(f, ps::Preimage{map(0), Line{1, 1}}), 1 - beyond(4));
   // Where the map has no value, the event fails.
   const auto root = [](auto x) { return sqrt(x - 4); };
-  check_encloses(ps::enclose_necessity(f, Event{root, Line{}}), beyond(1));
+  check_encloses(ps::enclose_necessity(f, ps::Preimage{root, Line{}}), beyond(1));
 }
 
 TEST_CASE("a needle sets the normaliser, and belongs to the cut") {
@@ -78,7 +70,7 @@ TEST_CASE("cuts and events of a badly scaled ellipse, against multiprecision") {
     const double edge = m + 2 * t;
     const Wide at_edge = exp(-pow((Wide(edge) - m) / spread, 2) / 2);
     const auto second = [](const auto& x) { return x[1]; };
-    check_encloses(ps::enclose_possibility(f, Event{second, Line{edge, edge}}), at_edge);
+    check_encloses(ps::enclose_possibility(f, ps::Preimage{second, Line{edge, edge}}), at_edge);
     check_encloses(ps::enclose_necessity(f, Plane{{-3 * s, -inf}, {inf, edge}}), 1 - at_edge);
   }
 }
@@ -86,11 +78,11 @@ TEST_CASE("cuts and events of a badly scaled ellipse, against multiprecision") {
 TEST_CASE("an event may be curved, and have a corner") {
   const ps::LogFormula f{Plane::everywhere(), [](const auto& x) { return -x.squaredNorm() / 2; }};
   const auto product = [](const auto& x) { return x[0] * x[1]; };
-  check_encloses(ps::enclose_possibility(f, Event{product, Line{3, inf}}), exp(Wide(-3)));
+  check_encloses(ps::enclose_possibility(f, ps::Preimage{product, Line{3, inf}}), exp(Wide(-3)));
   check_encloses(ps::enclose_cut(f, 0.25, product).upper_end, log(Wide(4)));
   const Eigen::Matrix2d turn{{1, 1}, {1, -1}};
   const auto turned = [&](const auto& x) { return turn * x; };
-  check_encloses(ps::enclose_possibility(f, Event{turned, Plane{{1.25, 2.5}, {9, 9}}}),
+  check_encloses(ps::enclose_possibility(f, ps::Preimage{turned, Plane{{1.25, 2.5}, {9, 9}}}),
                  exp(-Wide(1.25 * 1.25 + 2.5 * 2.5) / 4));
 }
 
@@ -119,6 +111,8 @@ TEST_CASE("each family has its formula") {
     check_formula(ps::InverseGamma<double>::ignorance(), x);
     check_formula(ps::Beta(3.0, 4.0), x);
     check_formula(ps::Trapezoid(0.0, 0.5, 0.6, 1.0), x);
+    check_formula(ps::PiecewiseLinear<double>({{0, 0}, {0.3, 0.5}, {0.3, 1}, {0.3, 0.1}, {1, 0.7}}),
+                  x);
     check_formula(ps::Dirichlet(Eigen::Vector3d(2, 0, 5)), {x, 0.05, 0.95 - x});
     check_formula(ps::NormalInverseGamma(1.0, 2.0, 3.0, 4.0), {x, 0.7});
     using Trivariate = ps::MultivariateNormal<double, 3>;
@@ -135,6 +129,7 @@ TEST_CASE("enclosures of the families reach their tails") {
   CHECK(cut.converged());
   CHECK((level_at(cut.lower_end.lower) <= 0.125 && level_at(cut.lower_end.upper) >= 0.125));
   CHECK((level_at(cut.upper_end.upper) <= 0.125 && level_at(cut.upper_end.lower) >= 0.125));
+  check_encloses(ps::enclose_cut(ps::InverseGamma(3.0, 2.0), 1).lower_end, Wide(2) / 3);
   // The log of the ratio is 4 log(1 + x^2) - x^2, which peaks at x^2 = 3.
   const ps::Normal sharp(0.0, 2.0);
   check_encloses(ps::enclose_divergence(sharp, ps::Student(0.0, 1.0, 4.0)), 4 * log(Wide(4)) - 3);
@@ -149,6 +144,22 @@ TEST_CASE("enclosures of the families reach their tails") {
   check_encloses(ps::enclose_cut(peaks, 0.5).upper_end, 8);
   CHECK(ps::enclose_cut(peaks, 0).outer().upper == 10);
   CHECK(ps::enclose_divergence(sharp, peaks).lower == inf);
+}
+
+TEST_CASE("an enclosure follows vertical edges and level tails") {
+  const ps::PiecewiseLinear<double> f(
+      {{-inf, 0.25}, {0, 0.25}, {0, 0.5}, {1, 1}, {1, 0}, {5, 0.75}});
+  check_encloses(ps::enclose_possibility(f, {-inf, -1e-9}), 0.25);
+  check_encloses(ps::enclose_possibility(f, {-1, 0}), 0.5);
+  check_encloses(ps::enclose_possibility(f, {1.5, 3}), 0.375);
+  check_encloses(ps::enclose_cut(f, 0.875).upper_end, 1);
+}
+
+TEST_CASE("an enclosure on the simplex") {
+  // The first class draws level with the second where both have 2 / 5.
+  const auto lead = [](const auto& p) { return p[1] - p[0]; };
+  const ps::Dirichlet f(Eigen::Vector3d(3, 1, 1));
+  check_encloses(ps::enclose_possibility(f, ps::Preimage{lead, Line{0, 1}}), Wide(16) / 27);
 }
 
 TEST_CASE("enclosures check their arguments") {

@@ -43,7 +43,10 @@ std::optional<Index> side_to_split(const IntervalVector<T, Size>& box,
     if (!is_finite(abs(box[k]).upper)) return k;
     if (!next) next = k;
     const T change = slope * (box[k].upper - box[k].lower);
-    if (!(change <= greatest)) greatest = has_nan(change) ? infinity<T>() : change, steepest = k;
+    if (!(change <= greatest)) {
+      greatest = has_nan(change) ? infinity<T>() : change;
+      steepest = k;
+    }
   }
   return steepest && is_finite(greatest) ? steepest : next;
 }

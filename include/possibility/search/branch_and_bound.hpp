@@ -249,25 +249,26 @@ EnclosureOn<Domain> enclose_where(const char* where, const Domain& domain,
                                   const std::vector<typename Domain::Point>& starts,
                                   Index max_boxes,
                                   std::type_identity_t<FunctionRef<bool(T, T)>> is_enough) {
-  using Chart = Coordinates<Domain>;
+  using C = Coordinates<Domain>;
   domain.check(where);
-  const auto& box = Chart::box(domain);
+  const auto& box = C::box(domain);
   check_each_finite(where, "the domain's centre", box.centre());
-  BranchAndBound<T, Chart::size> search(objective, constraints, box, max_boxes);
+  BranchAndBound<T, C::size> search(objective, constraints, box, max_boxes);
   for (const auto& start : starts) {
-    if (domain.contains(start) && Chart::vector(start).allFinite()) {
-      search.try_point(Chart::vector(start));
+    if (domain.contains(start) && C::vector(start).allFinite()) {
+      search.try_point(C::vector(start));
     }
   }
   const auto found = search.run(is_enough);
-  return {found.lower, found.upper, Chart::point(found.point), found.status, found.boxes};
+  return {found.lower, found.upper, C::point(found.point), found.status, found.boxes};
 }
 
 }  // namespace detail
 
-/// Proves bounds on the supremum of `objective` over an `Interval` or a `Box`, which may be
-/// unbounded. The objective is generic: it takes a number, or an Eigen vector, of types of our
-/// choosing, and calls functions unqualified, as in `using std::exp; exp(x)`. It may branch.
+/// Proves bounds on the supremum of `objective` over a `Simplex`, or an `Interval` or a `Box`,
+/// which may be unbounded. The objective is generic: it takes a number, or an Eigen vector, of
+/// types of our choosing, and calls functions unqualified, as in `using std::exp; exp(x)`. It may
+/// branch.
 ///
 /// The bounds are on its formula in exact arithmetic, over the points where that has a value. If
 /// there are none, both are minus infinity. Good `starts` save work; those outside the domain are

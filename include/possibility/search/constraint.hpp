@@ -70,7 +70,10 @@ class ActiveConstraint {
       const std::optional<T>& edge = multiplier > 0 ? floor_ : ceiling_;
       if (!is_finite(multiplier) || !edge) continue;
       const T bound = linearised_bound(multiplier, *edge, slopes, box);
-      if (bound < least) least = bound, best = multiplier;
+      if (bound < least) {
+        least = bound;
+        best = multiplier;
+      }
     }
     if (best == 0) return;
     value += best * (at_centre_ - (best > 0 ? *floor_ : *ceiling_));
@@ -85,7 +88,10 @@ class ActiveConstraint {
     for (Index k = 0; k < box.size(); ++k) {
       const Number slope = abs(gradient()[k]);  // Finite slopes prove that the map is continuous.
       const T change = slope.lower * (box[k].upper - box[k].lower);
-      if (is_finite(slope.upper) && change > reach) reach = change, steepest = k;
+      if (is_finite(slope.upper) && change > reach) {
+        reach = change;
+        steepest = k;
+      }
     }
     if (reach == 0 || !at_centre_.defined || !(floor_ || ceiling_)) return {};
     const T y = middle(at_centre_);

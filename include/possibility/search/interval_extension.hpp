@@ -2,7 +2,7 @@
 
 // What interval arithmetic says about a generic callable over a box.
 
-#include <possibility/domain.hpp>
+#include <possibility/search/chart.hpp>
 #include <possibility/search/dual.hpp>
 #include <possibility/search/interval_number.hpp>
 
@@ -86,7 +86,7 @@ IntervalNumber<T> mean_value_form(IntervalNumber<T> value, const IntervalVector<
   return value.is_empty() ? value.everything() : IntervalNumber<T>(value.lower, value.upper);
 }
 
-/// An `Interval` or a `Box`, seen as a vector of sides.
+/// As `Chart`, but for any number type, and of a fixed size where the domain's is.
 template <class Domain>
 struct Coordinates;
 
@@ -104,6 +104,19 @@ struct Coordinates<Box<T, Size>> {
   static const Box<T, Size>& box(const Box<T, Size>& x) { return x; }
   static const Vector<T, Size>& vector(const Vector<T, Size>& x) { return x; }
   static const auto& point(const auto& x) { return x; }
+};
+
+template <class T, int Size>
+struct Coordinates<Simplex<T, Size>> {
+  static constexpr int size = Eigen::Dynamic;
+  static Box<T> box(const Simplex<T, Size>& x) { return Chart<Simplex<T, Size>>::box(x); }
+  static Vector<T> vector(const Vector<T, Size>& p) {
+    return Chart<Simplex<T, Size>>::coordinates(p);
+  }
+  template <class Number>
+  static Vector<Number, Size> point(const Vector<Number>& u) {
+    return Chart<Simplex<Number, Size>>::point(u);
+  }
 };
 
 template <class Domain>
