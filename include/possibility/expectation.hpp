@@ -4,7 +4,7 @@
 // means of all the probability distributions under which no event is more probable than possible.
 // Needs Boost.Math (possibility::special).
 
-#include <possibility/cut.hpp>
+#include <possibility/known_hills.hpp>
 #include <possibility/piecewise_linear.hpp>
 
 namespace possibility {
@@ -83,7 +83,8 @@ auto mean_first_end(Iterator knot, Iterator end) {
 /// By quadrature, to about nine digits of the function's width. An end is infinite if its tail
 /// falls no faster than 1 / |x|.
 template <ScalarFunction F, class T = typename F::Scalar>
-Interval<T> expected_interval(const F& f) {
+Interval<T> expected_interval(const F& function) {
+  const auto f = detail::with_known_hills("expected_interval", function);
   return {
       T(0) - detail::mean_upper_end<T>([&](const T& level) -> T { return -cut(f, level).lower; }),
       detail::mean_upper_end<T>([&](const T& level) -> T { return cut(f, level).upper; })};

@@ -53,7 +53,10 @@ class PiecewiseLinear {
   [[nodiscard]] const Knots& knots() const { return knots_; }
   [[nodiscard]] auto parameters() const {
     Vector<T> x(size()), degrees(size());
-    for (Index k = 0; k < size(); ++k) x[k] = at(k).x, degrees[k] = at(k).degree;
+    for (Index k = 0; k < size(); ++k) {
+      x[k] = at(k).x;
+      degrees[k] = at(k).degree;
+    }
     return std::tuple(x, degrees);
   }
   [[nodiscard]] bool is_unimodal() const { return is_unimodal_; }

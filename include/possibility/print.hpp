@@ -122,7 +122,6 @@ requires std::derived_from<Union, Interval<typename Union::Scalar>> && requires(
 std::basic_ostream<char, Traits>& operator<<(std::basic_ostream<char, Traits>& out,
                                              const Union& x) {
   const auto& pieces = x.pieces();
-  if (pieces.empty()) return out << "empty";
   return detail::print_list(out, std::ssize(pieces), " or ",
                             [&](Index k) { out << pieces[static_cast<std::size_t>(k)]; });
 }

@@ -191,12 +191,18 @@ Path<T> most_possible_path(const Finite<T, Size>& first, Index steps, const Step
     for (Index j = 0; j < r.cols(); ++j) {
       for (Index i = 0; i < r.rows(); ++i) {
         const T through = detail::conjoin_logs(rule, best[i], r.logs()(i, j));
-        if (through > next[j]) next[j] = through, origin[j] = i;
+        if (through > next[j]) {
+          next[j] = through;
+          origin[j] = i;
+        }
       }
     }
     const T top = next.maxCoeff();
     if (!detail::is_finite(top)) detail::total_conflict(where);
-    if (rule == Conjunction::product) next.array() -= top, log_scale += top;
+    if (rule == Conjunction::product) {
+      next.array() -= top;
+      log_scale += top;
+    }
     best = std::move(next);
   }
   Path<T> path{std::vector<Index>(origins.size() + 1), log_scale};

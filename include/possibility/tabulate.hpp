@@ -2,21 +2,11 @@
 
 // A possibility function as a list of points: to keep, to save or to plot. Needs Boost.Math.
 
-#include <possibility/cut.hpp>
+#include <possibility/known_hills.hpp>
 #include <possibility/piecewise_linear.hpp>
 
 namespace possibility {
 namespace detail {
-
-/// The intervals of a cut, from left to right.
-template <class Cut, class T = typename Cut::Scalar>
-std::vector<Interval<T>> intervals_of(const Cut& cut) {
-  if constexpr (requires { cut.pieces(); }) {
-    return {cut.pieces().begin(), cut.pieces().end()};
-  } else {
-    return {cut};
-  }
-}
 
 /// Collects the ends of cuts, at levels close enough for straight lines to join them.
 template <Real T>
@@ -137,7 +127,8 @@ PiecewiseLinear<T> to_piecewise_linear(const F& f,
                                        const std::type_identity_t<T>& tolerance = T(1e-4)) {
   detail::check_between<T>("to_piecewise_linear", "tolerance", tolerance,
                            T(64) * detail::epsilon<T>(), T(0.25));
-  const auto cut_at = [&](const T& level) { return detail::intervals_of(cut(f, level)); };
+  const auto hills = detail::with_known_hills("to_piecewise_linear", f);
+  const auto cut_at = [&](const T& level) { return IntervalUnion<T>(cut(hills, level)).pieces(); };
   // A step of the function is placed to within twice the tracer's tolerance.
   return PiecewiseLinear<T>(detail::CutTracer<T>(cut_at, tolerance / T(2)).trace(f.domain()));
 }

@@ -1,6 +1,9 @@
 #include <possibility/arithmetic.hpp>
 #include <possibility/compare.hpp>
+#include <possibility/discount.hpp>
+#include <possibility/event.hpp>
 #include <possibility/expectation.hpp>
+#include <possibility/fusion.hpp>
 #include <possibility/tabulate.hpp>
 
 #include "../support/testing.hpp"
@@ -51,11 +54,12 @@ TEST_CASE("a piecewise-linear function is the maximum of its hills, and its cuts
     const auto hills = f.hills();
     INFO(f);
     CHECK((hills.size() == 1) == f.is_unimodal());
+    for (const auto& hill : hills) CHECK(hill.function.is_unimodal());
     double worst = 0;
     for (const double x : grid) {
       double highest = 0;
       for (const auto& [hill, log_height] : hills) {
-        highest = std::max(highest, hill.is_unimodal() ? hill(x) * std::exp(log_height) : inf);
+        highest = std::max(highest, hill(x) * std::exp(log_height));
       }
       worst = std::max(worst, std::abs(highest - f(x)));
     }
@@ -145,6 +149,111 @@ TEST_CASE("expected intervals against closed forms") {
   check(ps::Student(0.0, 1.0, 0.1), -inf, inf);
   check(Polyline({{0, 0}, {1, 1}, {2, 0}, {8, 0}, {9, 0.5}, {10, 0}}), 0.5, 5.375);
   check(Polyline({{-inf, 1e-30}, {0, 1e-30}, {0, 1}}), -inf, 0);
+}
+
+TEST_CASE("the tools agree with a grid on functions with several peaks, gaps and edges") {
+  std::mt19937_64 random(2);
+  for (int trial = 0; trial < 25; ++trial) {
+    const Polyline f = random_polyline(random), g = random_polyline(random);
+    INFO(f, " and ", g);
+    const ps::Custom<ps::Interval<double>> erased(f);
+    const Polyline copy = ps::to_piecewise_linear(erased, 1e-3);
+    double gap = 0, at_least = 0, less = 0, highest_g = 0, highest_f = 0;
+    for (const double x : grid) {
+      gap = std::max(gap, std::abs(copy(x) - f(x)));
+      less = std::max(less, std::min(highest_f, g(x)));
+      highest_f = std::max(highest_f, f(x)), highest_g = std::max(highest_g, g(x));
+      at_least = std::max(at_least, std::min(f(x), highest_g));
+    }
+    CHECK(gap <= 1e-3);
+    // The grid finds each supremum to within a step, as no slope is steeper than 1.
+    const auto is_just_above = [](double exact, double sampled) {
+      return exact >= sampled - 1e-12 && exact <= sampled + 1.0 / 16 + 1e-12;
+    };
+    CHECK(is_just_above(ps::possibility_at_least(f, g), at_least));
+    CHECK(is_just_above(1 - ps::necessity_at_least(f, g), less));
+    const auto exact = ps::expected_interval(f), integrated = ps::expected_interval(erased);
+    CHECK(std::abs(exact.lower - integrated.lower) + std::abs(exact.upper - integrated.upper) <
+          1e-8);
+  }
+}
+
+TEST_CASE("discounting lifts zeros, also outside a support") {
+  const auto f = ps::discount(Trapezoid(0, 1, 1, 2), 0.75);
+  CHECK((f(1) == 1 && f(0.5) == 0.5));
+  CHECK(std::max(relative_error(f(0.1), 0.25), relative_error(f(-1e9), 0.25)) < 1e-15);
+  CHECK((ps::cut(f, 0.5).upper == 1.5 && ps::cut(f, 0.2).upper == inf));
+  CHECK(relative_error(ps::necessity_of(f, {-5, 5}), 0.75) < 1e-15);
+  CHECK(std::abs(ps::to_piecewise_linear(f)(1e9) - 0.25) <= 1e-4);
+  CHECK(ps::expected_interval(f).lower == -inf);
+  CHECK(ps::discount(ps::add(Trapezoid(0, 1, 1, 2), Trapezoid(0, 1, 1, 2)), 0.5)(9) == 0.5);
+  CHECK(ps::discount(Polyline({{0, 1}}), 0)(9) == 1);
+  CHECK(ps::discount(Trapezoid(0, 1, 1, 2), 1)(9) == 0);
+  CHECK(ps::discount(Trapezoid(0, 1, 1, 2), 0.5, {0, 5})(9) == 0);
+  CHECK(ps::discount(ps::Gamma(2.0, 1.0), 0.5).domain().lower == 0);
+  CHECK(ps::discount(ps::Finite<double>(Eigen::Vector3d(0, 1, 0.5)), 0.75)
+            .degrees()
+            .isApprox(Eigen::Vector3d(0.25, 1, 0.5)));
+  CHECK_ERROR(std::domain_error, "discount: trust is 2", ps::discount(f, 2));
+}
+
+TEST_CASE("fusion is the k-th largest degree, and loses no peak") {
+  std::mt19937_64 random(3);
+  for (int trial = 0; trial < 40; ++trial) {
+    std::vector sources(2 + trial % 4, Polyline::ignorance());
+    for (Polyline& source : sources) source = random_polyline(random);
+    const std::size_t k = 1 + random() % sources.size();
+    Eigen::VectorXd kth = grid;
+    for (double& x : kth) {
+      std::vector<double> degrees(sources.size());
+      for (std::size_t i = 0; i < sources.size(); ++i) degrees[i] = sources[i](x);
+      std::sort(degrees.rbegin(), degrees.rend());
+      x = degrees[k - 1];
+    }
+    const ps::FusionOptions options{.at_least = static_cast<Index>(k)};
+    if (kth.maxCoeff() == 0) {
+      CHECK_ERROR(ps::TotalConflict, "fuse: total conflict", ps::fuse(sources, options));
+      continue;
+    }
+    const auto fused = ps::fuse(sources, options);
+    const double height = fused.normaliser(), level = 0.03 + 0.024 * trial;
+    CHECK(relative_error(fused.function(fused.function.mode()), 1) < 1e-14);
+    const auto cut = ps::cut(fused.function, level);
+    int wrong = 0;
+    for (Index i = 0; i < grid.size(); ++i) {
+      wrong += std::abs(fused.function(grid[i]) * height - kth[i]) > 1e-14;
+      wrong += std::abs(kth[i] / height - level) > 1e-12 &&
+               cut.contains(grid[i]) != (kth[i] / height > level);
+    }
+    CHECK(wrong == 0);
+  }
+}
+
+TEST_CASE("fusion sets aside the sources that conflict with the most") {
+  using Normal = ps::Normal<double>;
+  const std::vector sensors{Normal(1e6, 1), Normal(1e6 + 2, 1), Normal(-50, 100),
+                            Normal(1e6 + 1, 4)};
+  const auto fused = ps::fuse(sensors);
+  CHECK(fused.at_least == 3);
+  CHECK(std::abs(fused.function.mode() - 1e6 - 1) + std::abs(fused.log_normaliser + 0.5) < 1e-9);
+  CHECK(ps::fuse(sensors, {.least_agreement = 0.7}).at_least == 2);
+  const std::vector crisp{Trapezoid::interval(1, 3), Trapezoid::interval(3, 5),
+                          Trapezoid::interval(7, 8)};
+  const auto touching = ps::cut(ps::fuse(crisp).function, 0.5);
+  CHECK((touching.lower == 3 && touching.upper == 3));
+
+  using Finite = ps::Finite<double>;
+  const std::vector votes{Finite(Eigen::Vector3d(1, 0.25, 0)), Finite(Eigen::Vector3d(0.5, 1, 0)),
+                          Finite(Eigen::Vector3d(0, 0, 1))};
+  CHECK(ps::fuse(votes).function.degrees().isApprox(Eigen::Vector3d(1, 0.5, 0)));
+  CHECK_ERROR(std::domain_error, "at_least is 4; expected 1 to 3",
+              ps::fuse(votes, {.at_least = 4}));
+  CHECK_ERROR(std::invalid_argument, "sources is 0", ps::fuse(std::vector<Finite>{}));
+
+  const auto near = [](double x) { return ps::NormalInverseGamma(x, 1.0, 3.0, 3.0); };
+  const auto searched = ps::fuse(std::vector{near(0), near(90), near(2)});
+  CHECK(searched.at_least == 2);
+  CHECK(relative_error(searched.log_normaliser, near(0).mean_marginal().log(1)) < 1e-6);
 }
 
 }  // namespace piecewise_linear_tests

@@ -1,5 +1,6 @@
 #include <possibility/beta.hpp>
 #include <possibility/custom.hpp>
+#include <possibility/interval_union.hpp>
 #include <possibility/maximum.hpp>
 #include <possibility/nig.hpp>
 #include <possibility/trapezoid.hpp>
@@ -50,6 +51,9 @@ TEST_CASE("sets, maxima and functions with no closed form print") {
   CHECK(printed(box) == "[0, 1] x [-inf, 2.5]");
   CHECK(printed(ps::Custom<ps::Simplex<double>>::ignorance({2})) ==
         "a possibility function on the simplex of 2 classes with mode (0.5, 0.5)");
+  ps::IntervalUnion<double> pieces({4, 5});
+  pieces.insert({0, 1});
+  CHECK(printed(pieces) == "[0, 1] or [4, 5]");
   CHECK(printed(Tent{}) == "a possibility function on [-inf, inf] with mode 2");
   const ps::Normal f(0.0, 1.0);
   CHECK(printed(ps::Maximum<ps::Normal<double>>({{f, std::log(0.5)}, {f, 0}, {f, -2000}})) ==

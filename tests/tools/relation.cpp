@@ -97,8 +97,8 @@ TEST_CASE("the most possible path is the best of all paths") {
 
 TEST_CASE("a long chain does not underflow") {
   const Relation step(Eigen::MatrixXd{{1e-9, 1e-5}, {1e-5, 1e-9}});
-  const auto path =
-      ps::most_possible_path(Finite(Eigen::Vector2d(0.5, 1)), 501, [&](Index) { return step; });
+  const auto path = ps::most_possible_path(Finite(Eigen::Vector2d(0.5, 1)), 501,
+                                           [&](Index) -> const Relation& { return step; });
   CHECK((path.states.front() == 1 && path.states.back() == 0));
   CHECK(testing::relative_error(path.log_degree, 501 * std::log(1e-5)) < 1e-13);
 }
