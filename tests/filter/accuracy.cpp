@@ -44,7 +44,7 @@ std::optional<std::vector<Truth>> truth_of(const Model& model) {
     const MatrixXd s = (filter.sandwich(h, filter.covariance) + r).cast<double>();
     if ((s.diagonal().array() <= least.array().square()).any()) return {};
     filter.update(h, r, y.cast<Precise>());
-    if (filter.least_pivot < exact * exact) return {};
+    if (!(filter.least_pivot > exact * exact)) return {};
     rescale();
     truth.push_back({moments(filter.mean, filter.covariance), scale});
   }

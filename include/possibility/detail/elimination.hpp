@@ -1,82 +1,31 @@
 #pragma once
 
-#include <possibility/detail/spread.hpp>
+#include <possibility/detail/source_array.hpp>
 
 namespace possibility::detail {
 
-/// Brings quantities that are linear in independent sources to the form of a `Spread`, whatever
-/// the variances of those sources. A quantity is a row of the array, and a source is a column.
+/// Brings a `SourceArray` to the form of a `Spread`, whatever the variances of its sources.
 ///
 /// Unknown sources are removed by Gauss-Jordan elimination, and the others by weighted
-/// Gram-Schmidt. Each entry carries its magnitude: the size of the largest term that went into it.
-/// Ranks are decided by comparing the two, so they depend neither on units nor on how vague a
-/// source is.
-///
-/// It works in its caller's storage, so that it is compiled once for all sizes.
+/// Gram-Schmidt. Ranks are decided by comparing entries with their magnitudes, so they depend
+/// neither on units nor on how vague a source is.
 template <Real T>
-class Elimination {
+class Elimination : public SourceArray<T> {
+  using Array = SourceArray<T>;
+
  public:
+  static constexpr Index storage_size(Index rows, Index cols) {
+    return Array::storage_size(rows, cols) + rows * (rows + 3) + cols;
+  }
+
   Elimination(T* storage, Index rows, Index cols)
-      : rows_(rows),
-        cols_(cols),
-        entries_(storage),
-        magnitudes_(entries_ + rows * cols),
-        factor_(magnitudes_ + rows * cols),
+      : Array(storage, rows, cols),
+        factor_(storage + Array::storage_size(rows, cols)),
         variances_(factor_ + rows * rows),
         scales_(variances_ + rows),
         is_settled_(scales_ + rows),
-        weights_(is_settled_ + rows),
-        pivots_(weights_ + cols) {
-    std::fill(storage, pivots_ + cols, T(0));
-  }
-
-  /// Puts the basis of a spread at (row, col), and gives its variances to those columns.
-  template <int Size>
-  void place(Index row, Index col, const Spread<T, Size>& spread) {
-    for (Index k = 0; k < spread.size(); ++k) {
-      weights_[col + k] = spread.variances[k];
-      for (Index i = 0; i < spread.size(); ++i) {
-        entry(row + i, col + k) = spread.basis(i, k);
-        magnitude(row + i, col + k) = abs_of(spread.basis(i, k));
-      }
-    }
-  }
-
-  /// The same for `a` times the basis.
-  template <int Rows, int Size>
-  void place(Index row, Index col, const Matrix<T, Rows, Size>& a, const Spread<T, Size>& spread) {
-    for (Index k = 0; k < spread.size(); ++k) weights_[col + k] = spread.variances[k];
-    const bool has_exact = spread.has_exact();
-    for (Index j = 0; j < spread.size(); ++j) {
-      for (Index k = 0; k < spread.size(); ++k) {
-        // The wider magnitudes serve to recognise the spread's own exact relations.
-        const bool is_rounded = has_exact && k < j && spread.is_proper(k);
-        const T size = is_rounded ? spread.entry_magnitude(j, k) : abs_of(spread.basis(j, k));
-        for (Index i = 0; i < a.rows(); ++i) {
-          entry(row + i, col + k) += a(i, j) * spread.basis(j, k);
-          raise(row + i, col + k, abs_of(a(i, j)) * size);
-        }
-      }
-    }
-  }
-
-  /// For entries that were rounded in proportion to their whole row, as a Cholesky factor's are.
-  void widen_magnitudes() {
-    for (Index i = 0; i < rows_; ++i) {
-      const T deviation = sqrt_of(finite_variance(i));
-      for (Index k = 0; k < cols_; ++k) {
-        if (is_proper(k)) raise(i, k, deviation / sqrt_of(weights_[k]));
-      }
-    }
-  }
-
-  /// Subtracts `scale` times row `source` from row i, given that the columns before `col` cancel.
-  void subtract_row(Index i, Index source, const T& scale, Index col) {
-    for (Index k = 0; k < col; ++k) entry(i, k) = magnitude(i, k) = T(0);
-    for (Index k = col; k < cols_; ++k) {
-      subtract(i, k, scale * entry(source, k));
-      raise(i, k, abs_of(scale) * magnitude(source, k));
-    }
+        pivots_(is_settled_ + rows) {
+    std::fill(factor_, pivots_ + cols, T(0));
   }
 
   /// At most `count` combinations of the first `rows` rows can be exact, as the caller knows from
@@ -90,10 +39,12 @@ class Elimination {
   /// taken from the top down, and each is then a `Spread`, given the blocks above it.
   void eliminate(Index first, Index count) {
     const Index end = first + count;
-    for (bool changed = first == 0; changed || eliminate_unknown(first, end); changed = false) {
+    const auto reassess = [&] {
       measure_scales(first);
       drop_rounding_errors(first);
-    }
+    };
+    if (first == 0) reassess();
+    while (eliminate_unknown(first, end)) reassess();
     for (Index i = first; i < end; ++i) {
       if (variances_[i] != infinity<T>()) eliminate_finite(i);
     }
@@ -122,35 +73,11 @@ class Elimination {
   }
 
  private:
-  T& entry(Index i, Index k) { return entries_[i * cols_ + k]; }
-  T& magnitude(Index i, Index k) { return magnitudes_[i * cols_ + k]; }
+  using Array::cols_, Array::rows_, Array::weights_;
+  using Array::entry, Array::magnitude, Array::raise, Array::subtract;
+  using Array::finite_variance, Array::is_proper, Array::is_unknown, Array::weighted_squares;
+
   T& new_factor(Index i, Index j) { return factor_[i + j * rows_]; }
-  void raise(Index i, Index k, const T& size) { magnitude(i, k) = larger(magnitude(i, k), size); }
-  [[nodiscard]] bool is_unknown(Index k) const { return weights_[k] == infinity<T>(); }
-  [[nodiscard]] bool is_proper(Index k) const { return weights_[k] > T(0) && !is_unknown(k); }
-
-  /// A difference within the rounding of its terms is 0. Otherwise that error, times the variance
-  /// of a vague source, could swamp what is known well.
-  void subtract(Index i, Index k, const T& term) {
-    entry(i, k) -= term;
-    if constexpr (std::floating_point<T>) {
-      entry(i, k) = abs_of(entry(i, k)) <= epsilon<T>() * abs_of(term) ? T(0) : entry(i, k);
-    }
-  }
-
-  T weighted_squares(const T* row) const {
-    T sum(0);
-    for (Index k = 0; k < cols_; ++k) {
-      if (!is_unknown(k)) sum += row[k] * weights_[k] * row[k];
-    }
-    return sum;
-  }
-
-  T finite_variance(Index i) {
-    const T sum = weighted_squares(&entry(i, 0));
-    if (!is_finite(sum)) normal_overflow();
-    return sum;
-  }
 
   /// Any trace of an unknown source makes a row unknown, so those entries are judged one by one.
   /// The others are judged together: a row is exact if all of them have cancelled.
@@ -249,9 +176,29 @@ class Elimination {
     return true;
   }
 
+  /// What is left of a row that has mostly cancelled still holds rounding errors along the earlier
+  /// rows, and with vague sources they can exceed its true variance. A second regression removes
+  /// them.
+  void reorthogonalise(Index p) {
+    const T rest = finite_variance(p);
+    for (Index j = 0; j < p; ++j) {
+      if (variances_[j] == infinity<T>()) continue;
+      const T explained = factor(p, j) * variances_[j] * factor(p, j);
+      if (!(explained > T(cancellation_ratio) * rest)) continue;
+      T covariance(0);
+      for (Index k = 0; k < cols_; ++k) {
+        if (!is_unknown(k)) covariance += entry(p, k) * weights_[k] * entry(j, k);
+      }
+      const T slope = covariance / variances_[j];
+      for (Index k = 0; k < cols_; ++k) subtract(p, k, slope * entry(j, k));
+      new_factor(p, j) += slope;
+    }
+  }
+
   /// Regresses the later rows on row p.
   void eliminate_finite(Index p) {
     new_factor(p, p) = T(1);
+    reorthogonalise(p);
     const T total = finite_variance(p);
     if (total < least_variance<T>()) return;
     variances_[p] = total;
@@ -279,15 +226,10 @@ class Elimination {
     drop_rounding_errors(p + 1);
   }
 
-  Index rows_;
-  Index cols_;
-  T* entries_;     ///< row by row
-  T* magnitudes_;  ///< row by row
   T* factor_;      ///< column by column
   T* variances_;   ///< of the new sources
   T* scales_;      ///< the variance that each row would have if nothing in it cancelled
   T* is_settled_;  ///< 1 for a row that has been found exact or unknown
-  T* weights_;     ///< the variances of the old sources
   T* pivots_;      ///< the pivot row times the weights
   Index judged_rows_ = 0;
   Index exact_rows_left_ = 0;
@@ -297,18 +239,15 @@ class Elimination {
 /// An `Elimination` with its storage.
 template <Real T, int Rows, int Cols>
 class EliminationOf {
-  template <class Size>
-  static constexpr Size storage_size(Size rows, Size cols) {
-    if (rows == Eigen::Dynamic || cols == Eigen::Dynamic) return Eigen::Dynamic;
-    return rows * (2 * cols + rows + 3) + 2 * cols;
-  }
-
-  Buffer<T, storage_size(Rows, Cols)> storage_;
+  static constexpr bool is_fixed = Rows != Eigen::Dynamic && Cols != Eigen::Dynamic;
+  Buffer<T, is_fixed ? static_cast<int>(Elimination<T>::storage_size(Rows, Cols)) : Eigen::Dynamic>
+      storage_;
   Elimination<T> elimination_;
 
  public:
   EliminationOf(Index rows, Index cols)
-      : storage_(storage_size(rows, cols)), elimination_(storage_.data(), rows, cols) {}
+      : storage_(Elimination<T>::storage_size(rows, cols)),
+        elimination_(storage_.data(), rows, cols) {}
   EliminationOf(const EliminationOf&) = delete;
   EliminationOf& operator=(const EliminationOf&) = delete;
 

@@ -133,13 +133,13 @@ template <Real T, int Rows, int Size>
   }
 }
 
-/// Whether a reading shrinks a deviation so far that subtraction would lose more than three bits.
+/// Whether a reading shrinks its own variance by more than `cancellation_ratio`.
 template <class Readings, Real T, int Rows, int Size>
 bool has_sharp_reading(Readings& readings, const Spread<T, Size>& x, const Spread<T, Rows>& noise) {
-  constexpr double variance_ratio = 64;
   const Index size = x.size();
   for (Index p = 0; p < readings.count(); ++p) {
-    typename Readings::Lane excess = readings.load(p, noise.variances.data()) * T(-variance_ratio);
+    typename Readings::Lane excess =
+        readings.load(p, noise.variances.data()) * T(-cancellation_ratio);
 #pragma GCC unroll 4
     for (Index j = 0; j < size; ++j)
       excess += readings.lane(p, j).cwiseProduct(readings.lane(p, j) * x.variances[j]);

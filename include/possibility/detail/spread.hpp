@@ -4,6 +4,7 @@
 
 #include <possibility/detail/check.hpp>
 
+#include <algorithm>
 #include <array>
 #include <type_traits>
 #include <vector>
@@ -63,6 +64,9 @@ T agreement_tolerance() {
   const T root = sqrt_of(epsilon<T>());
   return root * sqrt_of(sqrt_of(root));
 }
+
+/// A subtraction that shrinks a variance by more than this loses over three bits of its deviation.
+inline constexpr double cancellation_ratio = 64;
 
 /// Sets `value` to 0 if it is at most `error`. An exact 0 keeps its derivative under autodiff.
 template <Real T>
