@@ -38,9 +38,13 @@ class GeneralisedLinear {
 
   [[nodiscard]] Matrix<T> hessian(const Vector<T>& coefficients) const {
     const Column<T> weights = response_->curvatures(predictor(coefficients)).sqrt();
-    const Matrix<T> weighted = design_->array().colwise() * weights;
-    Matrix<T> lower = Matrix<T>::Zero(size(), size());
-    lower.template selfadjointView<Eigen::Lower>().rankUpdate(weighted.transpose());
+    Matrix<T> lower = Matrix<T>::Zero(size(), size()), weighted;
+    constexpr Index block = 256;  // rows at a time, which stay in the cache
+    for (Index first = 0; first < weights.size(); first += block) {
+      const Index rows = std::min(block, weights.size() - first);
+      weighted = design_->middleRows(first, rows).array().colwise() * weights.segment(first, rows);
+      lower.template selfadjointView<Eigen::Lower>().rankUpdate(weighted.transpose());
+    }
     return lower.template selfadjointView<Eigen::Lower>();
   }
 
@@ -65,16 +69,19 @@ class BinomialResponse {
  public:
   static constexpr const char* name = "LogisticRegression";
 
-  BinomialResponse(Column<T> successes, const Column<T>& trials) : successes_(std::move(successes)) {
+  BinomialResponse(Column<T> successes, const Column<T>& trials)
+      : successes_(std::move(successes)) {
     check_size(name, "trials", trials.size(), size());
     check_each_nonnegative(name, "successes", successes_);
     check_each_nonnegative(name, "trials", trials);
     failures_ = trials - successes_;
     for (Index i = 0; i < size(); ++i) {
       if (failures_[i] < 0) {
-        bad_value(name, "successes[", i, "] is ", successes_[i], "; expected at most its ", trials[i], " trials");
+        bad_value(name, "successes[", i, "] is ", successes_[i], "; expected at most its ",
+                  trials[i], " trials");
       }
-      constant_ += log_factorial(successes_[i]) + log_factorial(failures_[i]) - log_factorial(trials[i]);
+      constant_ +=
+          log_factorial(successes_[i]) + log_factorial(failures_[i]) - log_factorial(trials[i]);
     }
   }
 
@@ -82,13 +89,16 @@ class BinomialResponse {
 
   [[nodiscard]] T loss(const Column<T>& logits) const {
     return (failures_ * logits.max(T(0)) - successes_ * logits.min(T(0)) +
-            (successes_ + failures_) * (1 + odds_against(logits)).log()).sum() + constant_;
+            (successes_ + failures_) * (1 + odds_against(logits)).log())
+               .sum() +
+           constant_;
   }
 
   /// Each probability is exact in its own tail, so separated data keep a slope.
   [[nodiscard]] Column<T> slopes(const Column<T>& logits) const {
     const Column<T> odds = odds_against(logits);
-    return (logits > 0).select(failures_ - successes_ * odds, failures_ * odds - successes_) / (1 + odds);
+    return (logits > 0).select(failures_ - successes_ * odds, failures_ * odds - successes_) /
+           (1 + odds);
   }
 
   [[nodiscard]] Column<T> curvatures(const Column<T>& logits) const {
@@ -128,14 +138,19 @@ class PoissonResponse {
   [[nodiscard]] T loss(const Column<T>& log_rates) const {
     const Column<T> means = curvatures(log_rates);
     T sum = 0;
-    for (Index i = 0; i < size(); ++i) sum -= log_gamma_kernel(counts_[i], means[i], means[i] - counts_[i]);
+    for (Index i = 0; i < size(); ++i)
+      sum -= log_gamma_kernel(counts_[i], means[i], means[i] - counts_[i]);
     return sum + constant_;
   }
 
-  [[nodiscard]] Column<T> slopes(const Column<T>& log_rates) const { return curvatures(log_rates) - counts_; }
+  [[nodiscard]] Column<T> slopes(const Column<T>& log_rates) const {
+    return curvatures(log_rates) - counts_;
+  }
 
   /// They are the expected counts.
-  [[nodiscard]] Column<T> curvatures(const Column<T>& log_rates) const { return exposures_ * log_rates.exp(); }
+  [[nodiscard]] Column<T> curvatures(const Column<T>& log_rates) const {
+    return exposures_ * log_rates.exp();
+  }
 
  private:
   Column<T> counts_;
@@ -158,17 +173,21 @@ template <std::floating_point T>
 class LogisticRegression : public detail::GeneralisedLinear<T, detail::BinomialResponse<T>> {
  public:
   template <class Design, class Successes, class Trials>
-  LogisticRegression(const Eigen::MatrixBase<Design>& design, const Eigen::DenseBase<Successes>& successes,
+  LogisticRegression(const Eigen::MatrixBase<Design>& design,
+                     const Eigen::DenseBase<Successes>& successes,
                      const Eigen::DenseBase<Trials>& trials)
-      : LogisticRegression::GeneralisedLinear(design, {detail::column_of<T>(successes), detail::column_of<T>(trials)}) {}
+      : LogisticRegression::GeneralisedLinear(
+            design, {detail::column_of<T>(successes), detail::column_of<T>(trials)}) {}
 
   template <class Design, class Successes>
-  LogisticRegression(const Eigen::MatrixBase<Design>& design, const Eigen::DenseBase<Successes>& successes)
+  LogisticRegression(const Eigen::MatrixBase<Design>& design,
+                     const Eigen::DenseBase<Successes>& successes)
       : LogisticRegression(design, successes, Vector<T>::Ones(successes.size())) {}
 };
 
 template <class Design, class... Others>
-LogisticRegression(const Eigen::MatrixBase<Design>&, const Others&...) -> LogisticRegression<typename Design::Scalar>;
+LogisticRegression(const Eigen::MatrixBase<Design>&, const Others&...)
+    -> LogisticRegression<typename Design::Scalar>;
 
 /// Row i has `counts[i]` events over `exposures[i]`, by default 1, at a log rate of design.row(i) .
 /// coefficients.
@@ -178,7 +197,8 @@ class PoissonRegression : public detail::GeneralisedLinear<T, detail::PoissonRes
   template <class Design, class Counts, class Exposures>
   PoissonRegression(const Eigen::MatrixBase<Design>& design, const Eigen::DenseBase<Counts>& counts,
                     const Eigen::DenseBase<Exposures>& exposures)
-      : PoissonRegression::GeneralisedLinear(design, {detail::column_of<T>(counts), detail::column_of<T>(exposures)}) {}
+      : PoissonRegression::GeneralisedLinear(
+            design, {detail::column_of<T>(counts), detail::column_of<T>(exposures)}) {}
 
   template <class Design, class Counts>
   PoissonRegression(const Eigen::MatrixBase<Design>& design, const Eigen::DenseBase<Counts>& counts)
@@ -186,6 +206,7 @@ class PoissonRegression : public detail::GeneralisedLinear<T, detail::PoissonRes
 };
 
 template <class Design, class... Others>
-PoissonRegression(const Eigen::MatrixBase<Design>&, const Others&...) -> PoissonRegression<typename Design::Scalar>;
+PoissonRegression(const Eigen::MatrixBase<Design>&, const Others&...)
+    -> PoissonRegression<typename Design::Scalar>;
 
 }  // namespace possibility

@@ -6,6 +6,7 @@
 
 #include <possibility/arithmetic.hpp>
 #include <possibility/enclose.hpp>
+#include <possibility/event.hpp>
 #include <possibility/search/extent.hpp>
 
 namespace possibility {
@@ -164,23 +165,22 @@ class Propagated : public NestedCuts<T> {
                    detail::under_joint(options.joint, static_cast<T>(unknowns), std::move(inputs)),
                    options.search) {}
 
-  /// Proved bounds on the range of a generic map over the inputs' cuts, as those are computed.
-  friend CutEnclosure<T, Vector<T>> enclose_cut(const Propagated& f, T level,
-                                                const EnclosureOptions& options = {}) {
+  /// As `enclose_cut`.
+  [[nodiscard]] CutEnclosure<T, Vector<T>> enclose(T level, const EnclosureOptions& options) const {
     const T log_level = detail::log_of_level("enclose_cut", level);
-    if (!f.map_.prove) {
+    if (!map_.prove) {
       detail::bad_value("enclose_cut",
                         "the map takes only plain numbers; expected a generic lambda");
     }
     std::array<std::optional<Enclosure<T, Vector<T>>>, 2> ends;
     detail::for_each_choice(
-        "enclose_cut", f.inputs_, [&](const detail::HillCuts<T>& chosen, T log_height) {
+        "enclose_cut", inputs_, [&](const detail::HillCuts<T>& chosen, T log_height) {
           if (log_height < log_level) return chosen.front();
           std::vector<Interval<T>> sides;
           for (const auto& cuts : chosen) sides.push_back(cuts(log_level));
           for (const std::size_t end : {0U, 1U}) {
             const auto found =
-                f.map_.prove(detail::box_of<T>(sides), end == 0 ? T(-1) : T(1), options);
+                map_.prove(detail::box_of<T>(sides), end == 0 ? T(-1) : T(1), options);
             ends[end] = ends[end] ? detail::enclose_higher(*ends[end], found, options) : found;
           }
           return chosen.front();
@@ -199,6 +199,14 @@ class Propagated : public NestedCuts<T> {
   detail::Formula<T> map_;
   std::vector<detail::HillCuts<T>> inputs_;
 };
+
+/// Proved bounds on the range of a generic map over the inputs' cuts, as those are computed.
+template <std::floating_point T>
+CutEnclosure<T, Vector<T>> enclose_cut(const Propagated<T>& f,
+                                       const typename Propagated<T>::Scalar& level,
+                                       const EnclosureOptions& options = {}) {
+  return f.enclose(level, options);
+}
 
 /// The function of `map(inputs...)`. Each input is a function of one variable, or a number. The
 /// map should be continuous; if it jumps, a cut is the hull of the true one. Points where it is NaN

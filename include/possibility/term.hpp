@@ -5,8 +5,8 @@
 //
 //     f(x) = max over terms of sup { exp(objective(u)) : u in the box, point(u) = x }.
 //
-// Bayes' rule adds to the objective, and a map is composed with `point`. So the form is closed under
-// the operations, and a search of a result is one search, not one inside another.
+// Bayes' rule adds to the objective, and a map is composed with `point`. So the form is closed
+// under the operations, and a search of a result is one search, not one inside another.
 
 #include <possibility/concepts.hpp>
 #include <possibility/cut_graph.hpp>
@@ -63,7 +63,10 @@ template <class Domain, class T = typename Domain::Scalar>
 Source<Domain> source_of(const Term<Domain>& term) {
   using C = Chart<Domain>;
   if (term.source) return *term.source;
-  return {C::box(term.domain), objective_on<Domain>(shared(term.log)), T(0), {{C::coordinates(term.peak)}}};
+  return {C::box(term.domain),
+          objective_on<Domain>(shared(term.log)),
+          T(0),
+          {{C::coordinates(term.peak)}}};
 }
 
 /// exp(`log_weight`) term^`power`, for a power above 0.
@@ -108,17 +111,21 @@ Source<Domain> source_on_subspace(const F& f) {
   };
   const Index proper = append(f.covariance_root()), size = append(f.unknown_directions());
   basis.conservativeResize(Eigen::NoChange, size);
-  Objective<T> objective{[proper](const Vector<T>& u) -> T { return -u.head(proper).squaredNorm() / T(2); }};
+  Objective<T> objective{
+      [proper](const Vector<T>& u) -> T { return -u.head(proper).squaredNorm() / T(2); }};
   objective.concave = true;
-  return {Box<T>::everywhere(size), objective, T(0), {{Vector<T>::Zero(size)}},
-          [basis, mean = f.mean()](const Vector<T>& u) -> typename F::Point {
-            return mean + basis.lazyProduct(u);
-          }};
+  return {Box<T>::everywhere(size),
+          objective,
+          T(0),
+          {{Vector<T>::Zero(size)}},
+          [basis, mean = f.mean()](const Vector<T>& u) ->
+          typename F::Point { return mean + basis.lazyProduct(u); }};
 }
 
 /// Adds to the plain source of a family's `term` the derivatives that the family has.
 template <class F, class Domain, class T = typename F::Scalar>
-Source<Domain> source_with_derivatives(const std::shared_ptr<const F>& f, const Term<Domain>& term) {
+Source<Domain> source_with_derivatives(const std::shared_ptr<const F>& f,
+                                       const Term<Domain>& term) {
   using C = Chart<Domain>;
   Source<Domain> source = source_of(term);
   source.objective.gradient = [f, box = source.box](const Vector<T>& u) -> Vector<T> {
@@ -129,9 +136,16 @@ Source<Domain> source_with_derivatives(const std::shared_ptr<const F>& f, const 
   };
   if constexpr (requires { f->has_exact_directions(); }) {
     if (f->has_exact_directions()) return source_on_subspace(*f);
-    source.objective.hessian = [hessian = Matrix<T>(-f->precision())](const Vector<T>& /*u*/) {
-      return hessian;
-    };
+    const Index size = f->size();
+    const Matrix<T> hessian =
+        f->is_ignorant() ? Matrix<T>::Zero(size, size) : Matrix<T>(-f->precision());
+    source.objective.hessian = [copy = shared(hessian)](const Vector<T>& /*u*/) { return *copy; };
+    if (f->is_ignorant()) {
+      source.objective.value = [](const Vector<T>& /*u*/) { return T(0); };
+      source.objective.gradient = [size](const Vector<T>& /*u*/) {
+        return Vector<T>::Zero(size).eval();
+      };
+    }
     source.objective.concave = true;
   }
   return source;
@@ -142,8 +156,8 @@ Term<DomainOf<F>> single_term(const F& function) {
   using T = typename F::Scalar;
   using Point = typename F::Point;
   const auto f = shared(function);
-  Term<DomainOf<F>> term{f->domain(), [f](const Point& x) -> T { return f->log(x); }, f->mode(), T(0),
-                         is_unimodal(*f)};
+  Term<DomainOf<F>> term{f->domain(), [f](const Point& x) -> T { return f->log(x); }, f->mode(),
+                         T(0), is_unimodal(*f)};
   if constexpr (ScalarFunction<F> && requires { F::ignorance().domain(); }) {
     const Interval<T> all = F::ignorance().domain();
     term.domain_is_support = !is_finite(all.lower) && !is_finite(all.upper);
@@ -170,7 +184,8 @@ Terms<DomainOf<F>> terms_of(const F& f) {
     terms = f.terms();
   } else if constexpr (requires { f.terms().front().log_weight; }) {
     for (const auto& [part, log_weight] : f.terms()) {
-      for (auto& term : terms_of(part)) terms.push_back(rescaled(std::move(term), T(1), log_weight));
+      for (auto& term : terms_of(part))
+        terms.push_back(rescaled(std::move(term), T(1), log_weight));
     }
   } else if constexpr (requires { f.hills().front().log_weight; }) {
     for (const auto& [part, log_weight] : f.hills()) {

@@ -115,6 +115,30 @@ TEST_CASE("propagate: an input that is used twice is one unknown") {
   CHECK(ps::cut(ps::propagate(Binary(std::plus{}), apart, apart), 0.5).pieces().size() == 3);
 }
 
+TEST_CASE("propagate: the borehole function, whose inputs nearly cancel") {
+  const auto flow = [](const auto& x) {
+    using std::log;
+    const auto spread = log(x[1] / x[0]);
+    return 2 * std::numbers::pi * x[2] * (x[3] - x[5]) /
+           (spread * (1 + 2 * x[6] * x[2] / (spread * x[0] * x[0] * x[7]) + x[2] / x[4]));
+  };
+  // The flow is monotone in each input, and these are the ends that make it least and greatest.
+  const Eigen::VectorXd least{{0.05, 50000, 63070, 990, 63.1, 820, 1680, 9855}};
+  const Eigen::VectorXd greatest{{0.15, 100, 115600, 1110, 116, 700, 1120, 12045}};
+  std::vector<Trapezoid> inputs;
+  for (Index k = 0; k < least.size(); ++k) {
+    const auto [lower, upper] = std::minmax(least[k], greatest[k]);
+    inputs.push_back(Trapezoid::triangle(lower, (lower + upper) / 2, upper));
+  }
+  const Eigen::VectorXd inwards = (greatest - least) / 4;
+  const double lower = flow(Eigen::VectorXd(least + inwards)),
+               upper = flow(Eigen::VectorXd(greatest - inwards));
+  const auto result = ps::propagate({.search = {.samples = 0}}, flow, inputs);
+  check_cut(result, 0.5, lower, upper, 1e-12);
+  const auto proved = ps::enclose_cut(result, 0.5, {.relative_tolerance = 1e-2});
+  CHECK((proved.converged() && proved.outer().contains(lower) && proved.outer().contains(upper)));
+}
+
 TEST_CASE("propagate: random maps against a grid") {
   testing::Draws draws;
   for (int trial = 0; trial < 6; ++trial) {

@@ -104,15 +104,22 @@ class Ridge {
            16 * (f_.tolerance(peak_) + resolution(outer.x[k_]) / across);
   }
 
-  /// The best point with coordinate y, by a climb from the ridge's point `from`.
-  Peak<T> follow(const Peak<T>& from, T y) {
+  void fix_coordinate(T y) {
     Box<T> slice = box_;
     slice.lower[k_] = slice.upper[k_] = y;
     f_.set_box(slice);
-    Peak<T> start = f_.at(from.x + heading_ * (y - from.x[k_]));
-    if (!(start.value > from.value - 1)) keep_higher(start, f_.at(from.x));
-    start.frame = from.frame;
-    Peak<T> found = climb(f_, start, Survey::lengths);
+  }
+
+  /// The best point with coordinate y, by a climb from the ridge's point `from`.
+  Peak<T> follow(const Peak<T>& from, T y) {
+    fix_coordinate(y);
+    Peak<T> found = f_.at(from.x + heading_ * (y - from.x[k_]));
+    if (!(found.value > from.value - 1)) keep_higher(found, f_.at(from.x));
+    found.frame = from.frame;
+    // On a smooth objective BFGS seldom stops short, and `explored` would catch it.
+    if (!f_.objective().hessian || f_.finished(found) || !quasi_newton(f_, found)) {
+      found = climb(f_, found, Survey::lengths);
+    }
     if (found.value == -f_.inf) found = explored(found);
     check_budget("marginal", f_);
     // Over a short step, the errors of the two climbs would swamp the direction.
@@ -125,10 +132,7 @@ class Ridge {
   /// The best point in the slice of a point of the ridge. The frame that was handed along the ridge
   /// may have collapsed on the way, so this search starts without it.
   Peak<T> explored(const Peak<T>& point) {
-    if (f_.objective().concave && f_.objective().hessian && point.value > -f_.inf) return point;
-    Box<T> slice = box_;
-    slice.lower[k_] = slice.upper[k_] = point.x[k_];
-    f_.set_box(slice);
+    fix_coordinate(point.x[k_]);
     Peak<T> found = find_peaks<T>(f_, {{point.x}}).front();
     check_budget("marginal", f_);
     return found;
