@@ -55,7 +55,7 @@ std::optional<std::vector<Truth>> truth_of(const Model& model) {
 double error_of(const Moments& found, const Truth& truth) {
   double worst = 0;
   const auto compare = [&](double a, double b, double scale) {
-    if (a != b) worst = std::isnan(a) ? testing::inf : std::max(worst, std::abs(a - b) / scale);
+    worst = std::max(worst, testing::relative_error(a - b, 0, scale));
   };
   const auto& [mean, covariance] = truth.moments;
   for (Index i = 0; i < mean.size(); ++i) {

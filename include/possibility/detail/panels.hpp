@@ -5,19 +5,24 @@
 
 #include <possibility/detail/direct_readings.hpp>
 
+#include <bit>
 #include <optional>
 
 namespace possibility::detail {
+
+/// The least power of two that holds the rows, up to the doubles in the widest register.
+constexpr int panel_height(int rows) {
+  constexpr int widest = 8;
+  if (rows == Eigen::Dynamic || rows > widest) return widest;
+  return static_cast<int>(std::bit_ceil(static_cast<unsigned>(rows)));
+}
 
 /// A matrix that is cut into panels of a few rows, the last padded with zeros. A column of a panel
 /// is a `Lane`, which fits in vector registers.
 template <Real T, int Rows, int Cols>
 class Panels {
  public:
-  static constexpr int height = !std::floating_point<T>              ? 1
-                                : Rows == Eigen::Dynamic || Rows > 4 ? 8
-                                : Rows > 2                           ? 4
-                                                                     : Rows;
+  static constexpr int height = std::floating_point<T> ? panel_height(Rows) : 1;
   using Lane = Vector<T, height>;
 
   Panels(Index rows, Index cols) : rows_(rows), cols_(cols), lanes_(count() * cols) {}
