@@ -15,7 +15,8 @@ namespace detail {
 template <class F, class G>
 concept OperandWith = (ScalarFunction<F> && (ScalarFunction<G> || std::is_arithmetic_v<G> ||
                                              std::same_as<G, typename F::Scalar>)) ||
-                      (ScalarFunction<G> && (std::is_arithmetic_v<F> || std::same_as<F, typename G::Scalar>));
+                      (ScalarFunction<G> &&
+                       (std::is_arithmetic_v<F> || std::same_as<F, typename G::Scalar>));
 
 template <class F, class G>
 using ScalarOfPair = typename std::conditional_t<ScalarFunction<F>, F, G>::Scalar;
@@ -32,15 +33,16 @@ Interval<T> positive_half() {
 
 /// Calls `operation` on an interval number for each of `Count` operands.
 template <std::size_t Count, Real T, class Operation>
-HillCuts<T> cut_by_cut(const char* where, const std::vector<HillCuts<T>>& operands, Operation operation) {
+HillCuts<T> cut_by_cut(const char* where, const std::vector<HillCuts<T>>& operands,
+                       Operation operation) {
   const auto rule = [operation](const T& /*log_level*/, auto cuts) -> Interval<T> {
     if constexpr (Count == 1) {
       const auto y = operation(as_number(cuts[0]));
       return {y.lower, y.upper};
     } else {
       const auto y = operation(as_number(cuts[0]), as_number(cuts[1]));
-      // Infinity less infinity may be anything.
-      return y.is_empty() ? Interval<T>{} : Interval<T>{y.lower, y.upper};
+      // Infinity less infinity may be anything. Adding 0 turns -0 into 0.
+      return y.is_empty() ? Interval<T>{} : Interval<T>{y.lower + T(0), y.upper + T(0)};
     }
   };
   return for_each_choice(where, operands, [&](const HillCuts<T>& chosen, const T& log_height) {
@@ -72,9 +74,10 @@ HillCuts<T> parts_on(const Interval<T>& half, const HillCuts<T>& hills) {
 
 /// A function of one operand, which has values where the operand is in `range`.
 template <class F, class Operation, class T = typename F::Scalar>
-NestedCuts<T> on_cuts(const char* where, const F& f, Operation operation, const Interval<T>& range = {}) {
-  return NestedCuts<T>(
-      joined_hills(where, cut_by_cut<1, T>(where, {parts_on(range, hill_cuts<T>(where, f))}, operation)));
+NestedCuts<T> on_cuts(const char* where, const F& f, Operation operation,
+                      const Interval<T>& range = {}) {
+  return NestedCuts<T>(joined_hills(
+      where, cut_by_cut<1, T>(where, {parts_on(range, hill_cuts<T>(where, f))}, operation)));
 }
 
 /// The hills of 1 / x. Each side of 0 gives its own, so that the gap between them is kept.
@@ -117,9 +120,11 @@ auto multiply(const F& f, const G& g) {
 template <class G, detail::OperandWith<G> F, class T = detail::ScalarOfPair<F, G>>
 NestedCuts<T> divide(const F& f, const G& g) {
   const detail::HillCuts<T> inverse = detail::reciprocals(detail::hill_cuts<T>("divide", g));
-  if (inverse.empty()) detail::bad_value("divide", "the divisor is exactly 0; expected other values");
+  if (inverse.empty())
+    detail::bad_value("divide", "the divisor is exactly 0; expected other values");
   return NestedCuts<T>(detail::joined_hills(
-      "divide", detail::cut_by_cut<2, T>("divide", {detail::hill_cuts<T>("divide", f), inverse}, std::multiplies{})));
+      "divide", detail::cut_by_cut<2, T>("divide", {detail::hill_cuts<T>("divide", f), inverse},
+                                         std::multiplies{})));
 }
 
 template <ScalarFunction F>
@@ -167,12 +172,15 @@ auto exp(const F& f) {
 
 template <ScalarFunction F>
 auto log(const F& f) {
-  return detail::on_cuts("log", f, [](const auto& x) { return log(x); }, detail::positive_half<typename F::Scalar>());
+  return detail::on_cuts(
+      "log", f, [](const auto& x) { return log(x); }, detail::positive_half<typename F::Scalar>());
 }
 
 template <ScalarFunction F>
 auto sqrt(const F& f) {
-  return detail::on_cuts("sqrt", f, [](const auto& x) { return sqrt(x); }, detail::positive_half<typename F::Scalar>());
+  return detail::on_cuts(
+      "sqrt", f, [](const auto& x) { return sqrt(x); },
+      detail::positive_half<typename F::Scalar>());
 }
 
 template <ScalarFunction F>
@@ -200,7 +208,8 @@ NestedCuts<T> pow(const F& f, const std::type_identity_t<T>& exponent) {
   using std::floor;
   detail::check_finite("pow", "exponent", exponent);
   if (exponent < T(0)) return divide(1, pow(f, -exponent));
-  return detail::on_cuts("pow", f, [exponent](const auto& x) { return pow(x, decltype(+x)(exponent)); },
+  return detail::on_cuts(
+      "pow", f, [exponent](const auto& x) { return pow(x, decltype(+x)(exponent)); },
       floor(exponent) == exponent ? Interval<T>{} : detail::positive_half<T>());
 }
 

@@ -23,8 +23,8 @@ concept PossibilityFunction = Real<typename F::Scalar> &&
 };
 
 /// A function of one real number. Its cuts and interval events are exact if it also has an
-/// `is_unimodal()` that says it rises to its mode and then falls, with no jump inside its domain.
-/// Otherwise its peaks are searched for.
+/// `is_unimodal()` that says it rises to its mode and then falls, taking the higher value at any
+/// jump. Otherwise its peaks are searched for.
 template <class F>
 concept ScalarFunction =
     PossibilityFunction<F> && std::same_as<typename F::Point, typename F::Scalar>;
@@ -43,6 +43,12 @@ template <class F>
 struct Weighted {
   F function;
   typename F::Scalar log_weight{0};
+};
+
+/// How the degrees of two things that both hold are joined.
+enum class Conjunction {
+  product,  ///< for likelihoods, and independent sources
+  minimum   ///< for degrees whose order alone has a meaning
 };
 
 /// Thrown when two sources leave no point possible, so that their normaliser is 0.

@@ -8,7 +8,7 @@ namespace possibility {
 /// What the author of a function of one variable promises about it.
 enum class Modality {
   any,
-  unimodal  ///< it rises to its mode and then falls, with no jump inside its domain
+  unimodal  ///< it rises to its mode and then falls
 };
 
 /// Any possibility function on an `Interval`, `Box` or `Simplex`, outside which it is 0: a callable

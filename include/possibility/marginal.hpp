@@ -146,8 +146,7 @@ Custom<Box<T, Count>> marginal(const F& f, const Vector<int, Count>& coordinates
 }
 
 /// Of a function of a mean and a variance, such as the posterior of a `NormalInverseGamma`.
-template <Real T, class Which>
-requires std::same_as<Which, Mean> || std::same_as<Which, Variance>
+template <Real T, detail::NigCoordinate Which>
 auto marginal(const Custom<Box<T, 2>>& f, Which /*coordinate*/) {
   return marginal(f, std::same_as<Which, Mean> ? 0 : 1);
 }

@@ -160,12 +160,20 @@ auto image(const Maximum<F>& f, const Affine<T>& map) {
   return detail::term_by_term(f, [&](const F& term) { return image(term, map); });
 }
 
-template <class F, class Which>
-auto marginal(const Maximum<F>& f, const Which& which) requires requires(const F& term) {
-  marginal(term, which);
+/// Of a coordinate, of several, or of the `Mean` or the `Variance`.
+template <class F>
+auto marginal(const Maximum<F>& f, Index k) {
+  return detail::term_by_term(f, [k](const F& term) { return marginal(term, k); });
 }
-{
-  return detail::term_by_term(f, [&](const F& term) { return marginal(term, which); });
+
+template <class F, int Count>
+auto marginal(const Maximum<F>& f, const Vector<int, Count>& coordinates) {
+  return detail::term_by_term(f, [&](const F& term) { return marginal(term, coordinates); });
+}
+
+template <class F, detail::NigCoordinate Which>
+auto marginal(const Maximum<F>& f, Which which) {
+  return detail::term_by_term(f, [which](const F& term) { return marginal(term, which); });
 }
 
 }  // namespace possibility

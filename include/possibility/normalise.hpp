@@ -94,8 +94,6 @@ Searched<Domain> normalise(const char* where, std::vector<Unsearched<Domain>> jo
   return {Custom<Domain>(std::move(terms)), *best};
 }
 
-enum class Conjunction { product, minimum };
-
 /// A term of one source with a term of the other. Empty if their domains do not meet.
 template <class Domain, class T = typename Domain::Scalar>
 std::optional<Unsearched<Domain>> conjoined(Conjunction conjunction, const Term<Domain>& first,
@@ -268,8 +266,8 @@ Searched<Domain> normalise(const Domain& domain, const LogFunction& log_function
 
 template <class G, detail::ContinuousPair<G> F>
 Searched<detail::DomainOf<F>> product(const F& f, const G& g, const SearchOptions& options) {
-  return detail::conjoin("product", detail::Conjunction::product, detail::terms_of(f),
-                         detail::terms_of(g), options);
+  return detail::conjoin("product", Conjunction::product, detail::terms_of(f), detail::terms_of(g),
+                         options);
 }
 
 template <class G, detail::ContinuousPair<G> F>
@@ -279,8 +277,8 @@ auto product(const F& f, const G& g) requires(!ClosedProduct<F, G>) {
 
 template <class G, detail::ContinuousPair<G> F>
 Searched<detail::DomainOf<F>> minimum(const F& f, const G& g, const SearchOptions& options = {}) {
-  return detail::conjoin("minimum", detail::Conjunction::minimum, detail::terms_of(f),
-                         detail::terms_of(g), options);
+  return detail::conjoin("minimum", Conjunction::minimum, detail::terms_of(f), detail::terms_of(g),
+                         options);
 }
 
 /// Bayes' rule for a conjugate model and a prior that is not of its family.
@@ -289,9 +287,8 @@ Searched<detail::DomainOf<F>> update(const F& prior, const Model& model,
                                      const Data& data) requires(!detail::ConjugateTo<Model, F>) {
   using Domain = detail::DomainOf<F>;
   const auto likelihood = update(detail::vague_prior<Model>(Domain(prior.domain())), model, data);
-  Searched<Domain> result =
-      detail::conjoin("update", detail::Conjunction::product, detail::terms_of(prior),
-                      detail::terms_of(likelihood.function), {});
+  Searched<Domain> result = detail::conjoin("update", Conjunction::product, detail::terms_of(prior),
+                                            detail::terms_of(likelihood.function), {});
   result.log_normaliser.lower_bound += likelihood.log_normaliser;
   result.log_likelihood_peak = [peak = likelihood.log_normaliser,
                                 bounded = likelihood.log_agreement.has_value()] {

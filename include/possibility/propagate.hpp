@@ -67,9 +67,10 @@ T greatest_over(const Formula<T>& map, const Box<T>& box, T sign, const SearchOp
   std::vector<Peak<T>> starts{{box.centre()}};
   if (map.prove && starts.front().x.allFinite()) {
     constexpr Index boxes_per_input = 8;
-    const EnclosureOptions brief{.relative_tolerance = std::pow(epsilon<T>(), 0.75),
-                                 .absolute_tolerance = 0,
-                                 .max_boxes = boxes_per_input * box.size()};
+    const EnclosureOptions brief{
+        .relative_tolerance = std::pow(static_cast<double>(epsilon<T>()), 0.75),
+        .absolute_tolerance = 0,
+        .max_boxes = boxes_per_input * box.size()};
     const auto bounds = map.prove(box, sign, brief);
     if (bounds.converged() && is_finite(bounds.lower)) return sign * map.value(bounds.point);
     starts.push_back({bounds.point});
@@ -77,7 +78,14 @@ T greatest_over(const Formula<T>& map, const Box<T>& box, T sign, const SearchOp
   const Objective<T> objective{.value = [&](const Vector<T>& x) { return sign * map.value(x); },
                                .scale = 0};
   Evaluator<T> f(objective, box, options);
-  return highest_peak("propagate", f, starts).value;
+  Peak<T> peak = highest_peak("propagate", f, starts);
+  // A climb stops short of a limit, such as that of exp at minus infinity, so try the ends too.
+  for (Index i = 0; i < 2 * box.size() && std::isfinite(peak.value); ++i) {
+    Vector<T> x = peak.x;
+    x[i / 2] = (i % 2 == 0 ? box.lower : box.upper)[i / 2];
+    keep_higher(peak, f.at(x));
+  }
+  return peak.value;
 }
 
 template <std::floating_point T>

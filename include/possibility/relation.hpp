@@ -10,12 +10,6 @@
 
 namespace possibility {
 
-/// How the degrees of two things that both hold are joined.
-enum class Conjunction {
-  product,  ///< for likelihoods, and independent sources
-  minimum   ///< for degrees whose order alone has a meaning
-};
-
 namespace detail {
 
 template <Real T>

@@ -31,15 +31,18 @@ template <class From, class Forward, class Inverse, class To, class T = typename
 Term<To> moved(const Term<From>& term, const Bijection<Forward, Inverse, To>& bijection) {
   const auto old = shared(term);
   const auto map = shared(bijection);
-  const auto log = [old, map](const typename To::Point& y) { return old->log_anywhere(map->inverse(y)); };
+  const auto log = [old, map](const typename To::Point& y) {
+    return old->log_anywhere(map->inverse(y));
+  };
   Term<To> result{map->codomain, log, map->forward(term.peak), term.log_height};
   if constexpr (Real<typename From::Point> && Real<typename To::Point>) {
     result.unimodal = term.unimodal;
-    result.domain_is_support =
-        term.domain_is_support && !is_finite(map->codomain.lower) && !is_finite(map->codomain.upper);
+    result.domain_is_support = term.domain_is_support && !is_finite(map->codomain.lower) &&
+                               !is_finite(map->codomain.upper);
     // The term may jump at the ends of its domain, so these must be the ends of the image's too.
     const T a = map->forward(term.domain.lower), b = map->forward(term.domain.upper);
-    if (has_nan(a) || has_nan(b) || (a == b && term.domain.lower < term.domain.upper)) return result;
+    if (has_nan(a) || has_nan(b) || (a == b && term.domain.lower < term.domain.upper))
+      return result;
     result.domain = joined(Join::intersection, result.domain, spanning(a, b));
     result.log = [old, map](const T& y) { return old->log(old->domain.clamp(map->inverse(y))); };
     const auto cut = [map](const T& /*log_level*/, auto cuts) {
@@ -48,10 +51,10 @@ Term<To> moved(const Term<From>& term, const Bijection<Forward, Inverse, To>& bi
     if (term.cuts) result.cuts = {cut, term.log_height, {term.cuts}};
   } else if constexpr (!Real<typename To::Point>) {
     const auto from = shared(source_of(term));
-    const auto point = [from, map](const Vector<T>& u) -> typename To::Point {
-      return map->forward(from->point(u));
-    };
-    result.source = shared(Source<To>{from->box, from->objective, from->offset, from->peaks, point});
+    const auto point = [from, map](const Vector<T>& u) ->
+        typename To::Point { return map->forward(from->point(u)); };
+    result.source =
+        shared(Source<To>{from->box, from->objective, from->offset, from->peaks, point});
   }
   return result;
 }
@@ -188,6 +191,13 @@ Beta<T> marginal(const Dirichlet<T, Size>& f, Index k) {
 /// The two coordinates of a `NormalInverseGamma`.
 struct Mean {};
 struct Variance {};
+
+namespace detail {
+
+template <class Which>
+concept NigCoordinate = std::same_as<Which, Mean> || std::same_as<Which, Variance>;
+
+}  // namespace detail
 
 template <Real T>
 Student<T> marginal(const NormalInverseGamma<T>& f, Mean /*coordinate*/) {

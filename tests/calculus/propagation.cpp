@@ -95,6 +95,8 @@ TEST_CASE("propagate: an input that is used twice is one unknown") {
   const auto square = ps::propagate([](auto a) { return a * a; }, ps::Normal(1.0, 1.0));
   check_cut(square, std::exp(-2), 0, 9);
   CHECK(square(-1e-9) == 0);
+  const std::function<double(double)> growth = [](double x) { return std::exp(x); };
+  check_cut(ps::propagate(growth, ps::Normal<double>::ignorance()), 0.5, 0, inf, 0);
   CHECK(relative_error(square(4), std::exp(-0.5)) < 1e-12);
 
   // On [0, 1.5] x [0.5, 2.5], a (a - b) is least at a = b / 2.

@@ -171,7 +171,7 @@ TEST_CASE("update: a likelihood that is 0 nearly everywhere") {
   };
   const auto line = ps::Normal<double>::ignorance();
   const auto [lower, upper] = ps::cut(ps::update(line, window(100)).function, 0.5);
-  CHECK(std::abs(lower - 99) + std::abs(upper - 101) < 1e-12);
+  CHECK((lower == 99 && upper == 101));
   CHECK_ERROR(std::domain_error, "expected a starting point", ps::update(line, window(123456789)));
   CHECK(ps::update(line, window(123456789), {123456789.5}).function(123456788) == 1);
 }

@@ -47,20 +47,18 @@ T last_inside(FunctionRef<T(const T&)> margin, const T& start, const T& end) {
     if (margin(outside) < T(0)) break;
   }
 
-  const auto within = [&](double roundings) {
-    return [=](const T& a, const T& b) {
-      return abs_of<T>(b - a) <=
-             T(roundings) * epsilon<T>() * std::min(abs_of(a), abs_of(b)) + least;
-    };
+  const auto close = [least](const T& a, const T& b) {
+    return abs_of<T>(b - a) <= T(8) * epsilon<T>() * std::min(abs_of(a), abs_of(b)) + least;
   };
   // TOMS 748 is quick on a smooth margin. It keeps each trial two roundings from both ends, so it
   // cannot close the bracket, and it crawls at a jump or towards 0. Halving finishes its work.
   std::uintmax_t trials = 30;
   const auto [lower, upper] = boost::math::tools::toms748_solve(
-      signed_margin, std::min(inside, outside), std::max(inside, outside), within(8), trials);
+      signed_margin, std::min(inside, outside), std::max(inside, outside), close, trials);
   std::tie(inside, outside) = inside < outside ? std::pair(lower, upper) : std::pair(upper, lower);
-  while (!within(2)(inside, outside)) {
+  while (abs_of<T>(outside - inside) > least) {
     const T middle = halfway(inside, outside);
+    if (middle == inside || middle == outside) break;
     (margin(middle) >= T(0) ? inside : outside) = middle;
   }
   return inside;
