@@ -19,7 +19,7 @@ struct Laplace {
   [[nodiscard]] double mode() const { return centre; }
   static ps::Interval<double> domain() { return {}; }
 
-  static bool is_unimodal() { return true; }  // for cuts, interval events and arithmetic
+  static bool is_unimodal() { return true; }  // saves a search for other peaks
   [[nodiscard]] Laplace power(double weight) const { return {centre, rate * weight}; }
 };
 

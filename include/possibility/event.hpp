@@ -30,7 +30,8 @@ namespace detail {
 template <ScalarFunction F, class Intervals, class T = typename F::Scalar>
 T log_supremum_over(const char* where, const F& f, const Intervals& intervals) {
   T best = -infinity<T>();
-  const auto reach = [&](const Interval<T>& domain, const T& peak, const T& log_height, const auto& log) {
+  const auto reach = [&](const Interval<T>& domain, const T& peak, const T& log_height,
+                         const auto& log) {
     for (const Interval<T>& interval : intervals) {
       if (!(interval.lower <= interval.upper)) continue;
       const T x = interval.clamp(peak);
@@ -48,15 +49,16 @@ T log_supremum_over(const char* where, const F& f, const Intervals& intervals) {
   return std::min(best, T(0));
 }
 
-/// The closed interval that stands for the open one between two points. A family is continuous
-/// inside its domain, so the closure will do. Any other function may jump at an end, and is read
-/// from the next number on.
+/// The closed interval that stands for the open one between two points. For a family it is the
+/// closure, which is exact unless the family jumps at an end, and then errs towards the possible.
+/// Any other function is read from the next number on.
 template <ScalarFunction F, class T = typename F::Scalar>
 Interval<T> between(const F& f, T from, T to) {
   const Interval<T> domain = f.domain();
   if (!(from < to && from < domain.upper && to > domain.lower)) return CutGraph<T>::nothing();
   if constexpr (!AlwaysUnimodal<F> && std::floating_point<T>) {
-    return {is_finite(from) ? std::nextafter(from, to) : from, is_finite(to) ? std::nextafter(to, from) : to};
+    return {is_finite(from) ? std::nextafter(from, to) : from,
+            is_finite(to) ? std::nextafter(to, from) : to};
   } else {
     return {from, to};
   }
@@ -75,7 +77,8 @@ template <ScalarFunction F, class T = typename F::Scalar>
 T necessity_of(const F& f, const Interval<std::type_identity_t<T>>& event) {
   event.check("necessity_of");
   const T far = detail::infinity<T>();
-  const std::array outside{detail::between(f, T(-far), event.lower), detail::between(f, event.upper, far)};
+  const std::array outside{detail::between(f, T(-far), event.lower),
+                           detail::between(f, event.upper, far)};
   return T(0) - detail::exp_minus_one(detail::log_supremum_over("necessity_of", f, outside));
 }
 
