@@ -135,7 +135,16 @@ struct Spread {
 
   /// The values of the sources at an offset.
   [[nodiscard]] Point sources(Point offset) const {
-    substitute([&](Index i, Index j) { offset[i] -= basis(i, j) * offset[j]; });
+    substitute([&](Index j, Index first) {
+      const T value = offset[j];
+      if constexpr (Size == Eigen::Dynamic) {
+        offset.tail(size() - first) -= basis.col(j).tail(size() - first) * value;
+      } else {
+#pragma GCC unroll 4
+        for (Index i = first; i < Size; ++i) offset[i] -= basis(i, j) * value;
+      }
+      offset[j] = value;
+    });
     return offset;
   }
 
@@ -152,8 +161,9 @@ struct Spread {
 
   /// The size of the terms that `sources` sums, given those of the offset.
   [[nodiscard]] Point source_magnitudes(Point magnitudes) const {
-    substitute([&](Index i, Index j) {
-      magnitudes[i] = larger<T>(magnitudes[i], abs_of(basis(i, j)) * magnitudes[j]);
+    substitute([&](Index j, Index first) {
+      for (Index i = first; i < size(); ++i)
+        magnitudes[i] = larger<T>(magnitudes[i], abs_of(basis(i, j)) * magnitudes[j]);
     });
     return magnitudes;
   }
@@ -191,22 +201,18 @@ struct Spread {
   }
 
  private:
-  /// Visits the entries off the diagonal, in the order of a forward substitution.
+  /// Visits each column, with the first row that it affects, in the order of a forward
+  /// substitution.
   template <class Visit>
   void substitute(const Visit& visit) const {
     const Index count = size();
     const bool any_unknown = has_unknown();
     for (Index j = 0; any_unknown && j < count; ++j) {
-      if (!is_unknown(j)) continue;
-      for (Index i = 0; i < count; ++i) {
-        if (i != j) visit(i, j);
-      }
+      if (is_unknown(j)) visit(j, 0);
     }
 #pragma GCC unroll 4
     for (Index j = 0; j < count; ++j) {
-      if (is_unknown(j)) continue;
-#pragma GCC unroll 4
-      for (Index i = j + 1; i < count; ++i) visit(i, j);
+      if (!is_unknown(j)) visit(j, j + 1);
     }
   }
 };
