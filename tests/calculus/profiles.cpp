@@ -194,6 +194,9 @@ TEST_CASE("profiles follow a curved ridge, and find the corner of a cliff") {
   const auto radius = ps::marginal(f, Loss([](const Point& x) { return x[0] * x[0]; }), quick);
   CHECK(end_error(ps::cut(radius, std::exp(-depth)), 0, 4) < 1e-9);
   CHECK(radius(-1) == 0);
+  const Loss off_centre = [](const Point& x) { return (x - vector_of({0.5, 0.3})).squaredNorm(); };
+  const ps::Custom round(Normal(Point::Zero(2), Eigen::MatrixXd::Identity(2, 2)));
+  CHECK(ps::cut(ps::marginal(round, off_centre, {.samples = 0}), 0.1).lower < 1e-12);
 
   const Loss wedge = [](const Point& x) {
     return x[0] + std::abs(x[1] - x[0]) <= 1 ? -x[0] * x[0] / 2 : -inf;

@@ -136,6 +136,12 @@ TEST_CASE("events: maps that are flat, or that jump") {
   check_necessity([](double x) { return std::round(x); }, {2, 5}, 5.5);
   check_necessity([](double x) { return x > 7 ? 1.0 : 0.0; }, {0, 0}, 7);
 
+  // A map that is huge one width away must still be followed to a tiny value, and not past 0.
+  const NumberMap steep = [](double x) { return std::exp(40 * (x - 5)); };
+  CHECK(relative_error(ps::image(f, steep)(std::exp(-80)).lower_bound, f(3)) < 1e-9);
+  CHECK(ps::image(f, steep)(-1e-30).status == ps::SearchStatus::nothing_found);
+  check_necessity(steep, {std::exp(-80), inf}, 3);
+
   const NumberMap rounded = [](double x) { return std::round(x); };
   CHECK(relative_error(
             ps::possibility_of(f, ps::Preimage{rounded, ps::Interval{7.0, 7.0}}).lower_bound,

@@ -107,7 +107,14 @@ T greatest_in_cut(const Objective<T>& objective, const Box<T>& box, const Peak<T
   constexpr Index most_to_conjugate = 12;  // Each value takes a root, and conjugating takes n^2.
   const Vector<T> widths = peak.frame.rowwise().norm() * radius;
   const Survey extent = box.size() > most_to_conjugate ? Survey::lengths : Survey::conjugate;
-  const Peak<T> best = highest_peak<T>("cut", f, {start}, {.widths = widths, .extent = extent});
+  const Exploration<T> exploration{.widths = widths, .extent = extent};
+  Peak<T> best = highest_peak<T>("cut", f, {start}, exploration);
+  // From outside the cut, a climb sees only its edge, and not that the map may rise inwards.
+  if (std::isfinite(best.value)) {
+    const Peak<T> within = f.at(peak.x + T(0.999) * (in_cut(best.x) - peak.x));
+    if (within.value > best.value + f.tolerance(best))
+      best = highest_peak<T>("cut", f, {within}, exploration);
+  }
   // Where a width is below the rounding of the point, only that rounding can have ended the cut.
   const T horizon = 1 / (1024 * epsilon<T>());
   const bool endless = best.value - centre > spread * std::sqrt(horizon) &&
