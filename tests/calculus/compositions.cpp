@@ -34,7 +34,7 @@ class Composer {
  public:
   Pair draw(int depth) {
     if (depth == 0) return leaf();
-    const Pair a = draw(depth - 1);
+    Pair a = draw(depth - 1);
     const Pair b = draw(static_cast<int>(draws_(0, depth)));
     const std::string both = "(" + a.name + ", " + b.name + ")";
     const double error = std::max(a.error, b.error), slope = std::max(a.slope, b.slope);

@@ -91,7 +91,7 @@ TEST_CASE("arithmetic: a long loop visits each step once") {
 
 TEST_CASE("propagate: an input that is used twice is one unknown") {
   const Trapezoid f = Trapezoid::triangle(-1, 1, 2), g = Trapezoid::triangle(0, 1, 4);
-  check_cut(ps::propagate([](auto a) { return a - a; }, f), 0.1, 0, 0, 0);
+  check_cut(ps::propagate([](auto a) { return std::minus{}(a, a); }, f), 0.1, 0, 0, 0);
   const auto square = ps::propagate([](auto a) { return a * a; }, ps::Normal(1.0, 1.0));
   check_cut(square, std::exp(-2), 0, 9);
   CHECK(square(-1e-9) == 0);

@@ -6,6 +6,9 @@
 #include "coverage.hpp"
 
 namespace contour_tests {
+
+using namespace testing::coverage;
+
 namespace {
 
 /// The least coverage of the cuts, one for each count. Coverage is least just outside the end of a

@@ -5,7 +5,7 @@
 
 #include <array>
 
-namespace contour_tests {
+namespace testing::coverage {
 
 /// Counts how often a contour's value at the truth falls below each of a few levels.
 class Misses {
@@ -45,4 +45,4 @@ inline double binomial_probability(Index k, Index n, double p) {
   return probability * std::pow(1 - p, n - k);
 }
 
-}  // namespace contour_tests
+}  // namespace testing::coverage

@@ -4,6 +4,9 @@
 #include "coverage.hpp"
 
 namespace contour_tests {
+
+using namespace testing::coverage;
+
 namespace {
 
 using Eigen::MatrixXd;

@@ -6,6 +6,8 @@
 
 namespace contour_tests {
 
+using namespace testing::coverage;
+
 TEST_CASE("contours of measurements match SciPy") {
   const auto cases = testing::reference("contours.json");
   const ps::GaussianUnknownVariance unknown;

@@ -7,6 +7,9 @@
 #include "coverage.hpp"
 
 namespace contour_tests {
+
+using namespace testing::coverage;
+
 namespace {
 
 using Pair = std::array<double, 2>;
