@@ -168,9 +168,65 @@ void check_laws(const Pair& pair, testing::Draws& draws) {
 }
 
 TEST_CASE("the laws of the calculus, on random compositions") {
+#ifdef NDEBUG
+  constexpr int trials = 48;
+#else
+  constexpr int trials = 5;  // Under the sanitizers, each takes a hundred times as long.
+#endif
   Composer composer;
   testing::Draws draws;
-  for (int trial = 0; trial < 24; ++trial) check_laws(composer.draw(1 + trial % 3), draws);
+  for (int trial = 0; trial < trials; ++trial) check_laws(composer.draw(1 + trial % 3), draws);
+}
+
+/// Chains of operations on functions of a vector, once in closed form and once by search.
+TEST_CASE("searched compositions of normal functions match the closed forms") {
+  using Normal = ps::MultivariateNormal<double>;
+  using Searched = ps::Custom<ps::Box<double>>;
+  constexpr ps::SearchOptions quick{.samples = 0};
+  testing::Draws draws;
+  const auto matrix = [&](Index rows, Index cols) -> Eigen::MatrixXd {
+    return Eigen::MatrixXd::Identity(rows, cols) +
+           Eigen::MatrixXd::NullaryExpr(rows, cols, [&] { return draws(-0.4, 0.4); });
+  };
+  const auto normal = [&](Index size) {
+    return Normal::from_covariance_root(3 * matrix(size, 1), matrix(size, size));
+  };
+  for (int trial = 0; trial < 6; ++trial) {
+    ps::Maximum exact(normal(3), normal(3));
+    Searched searched = exact;
+    std::string name = "maximum";
+    for (int step = 0; step < 4; ++step) {
+      const Index size = exact.mode().size();
+      const auto choice = static_cast<int>(draws(0, 4));
+      if (choice == 0) {
+        name += ", temper";
+        exact = ps::temper(exact, 0.6);
+        searched = ps::temper(searched, 0.6);
+      } else if (choice == 1) {
+        name += ", product";
+        const Normal other = normal(size);
+        exact = ps::product(exact, other).function;
+        searched = ps::product(searched, other, quick).function;
+      } else if (choice == 2) {
+        name += ", update";
+        const ps::LinearGaussian sensor(matrix(1, size), Eigen::MatrixXd{{2}});
+        const Eigen::VectorXd reading = matrix(1, 1);
+        exact = ps::update(exact, sensor, reading).function;
+        searched = ps::update(searched, sensor, reading).function;
+      } else {
+        name += ", image";
+        const ps::Linear map(matrix(draws(0, 1) < 0.5 ? 2 : 3, size));
+        exact = ps::image(exact, map);
+        searched = ps::image(searched, map);
+      }
+    }
+    INFO(name);
+    const auto expected = ps::cut(ps::marginal(exact, 1), 0.3),
+               found = ps::cut(ps::marginal(searched, 1, quick), 0.3);
+    CHECK(found.pieces().size() == expected.pieces().size());
+    CHECK(std::abs(found.lower - expected.lower) + std::abs(found.upper - expected.upper) < 1e-8);
+    CHECK(std::abs(searched.log(exact.mode())) < 1e-8);
+  }
 }
 
 }  // namespace composition_tests
