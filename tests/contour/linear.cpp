@@ -110,4 +110,34 @@ TEST_CASE("a perfect fit shows no noise, and rules nothing out") {
   CHECK_ERROR(std::domain_error, "H[0, 0] is inf", Regression(design * testing::inf));
 }
 
+TEST_CASE("a design with dependent columns keeps every estimable contrast") {
+  // Two factors with a column for each level, an intercept, and a covariate. Dropping the first
+  // level of each factor gives a design of full rank with the same contrasts.
+  std::mt19937_64 random(3);
+  for (Index levels = 2; levels <= 6; ++levels) {
+    for (Index others = 2; others <= 6; others += 2) {
+      const Index rows = 2 * levels * others, size = levels + others + 2;
+      Eigen::MatrixXd design = Eigen::MatrixXd::Zero(rows, size);
+      design.col(size - 1) = testing::uniform_matrix<double>(rows, 1, 1000, 1100, random);
+      for (Index i = 0; i < rows; ++i) {
+        design(i, 0) = design(i, 1 + i % levels) = design(i, 1 + levels + i / levels % others) = 1;
+      }
+      Eigen::MatrixXd reduced(rows, size - 2);
+      reduced << design.col(0), design.middleCols(2, levels - 1), design.rightCols(others);
+      const Eigen::VectorXd y = testing::uniform_matrix<double>(rows, 1, -1, 1, random);
+      const ps::LinearGaussianUnknownVariance full(design), plain(reduced);
+      const auto check_same = [&](const auto& parameter, Index k) {
+        const auto found = ps::cut(ps::valid_contour(full, y, parameter), 0.05);
+        const auto expected = ps::cut(ps::valid_contour(plain, y, k), 0.05);
+        CHECK(std::abs(found.lower - expected.lower) + std::abs(found.upper - expected.upper) <
+              1e-9);
+      };
+      check_same(Eigen::VectorXd(Eigen::VectorXd::Unit(size, 2) - Eigen::VectorXd::Unit(size, 1)),
+                 1);
+      check_same(size - 1, size - 3);
+      CHECK(ps::cut(ps::valid_contour(full, y, Index{1}), 0.05).upper == testing::inf);
+    }
+  }
+}
+
 }  // namespace contour_tests

@@ -154,4 +154,25 @@ TEST_CASE("the experiment's association filter has the moments of the exact post
                               Matrix2d(second / total - first * first.transpose())) < 1e-3);
 }
 
+TEST_CASE("Tracker: from ignorance, the defaults find a target among false alarms") {
+  const Line line;
+  std::mt19937_64 random(5);
+  for (int run = 0; run < 3; ++run) {
+    ps::Tracker tracker(State::ignorance());
+    for (int time = 1; time <= 12; ++time) {
+      Scan scan;
+      for (int i = 0; i < 6; ++i)
+        scan.emplace_back(testing::uniform_matrix<double>(1, 1, -1e5, 1e5, random));
+      // The target comes last, so no tie favours it, and one of the first scans misses it.
+      if (time != run + 1) scan.emplace_back(3.0 * time);
+      tracker.predict(line.motion);
+      tracker.update(line.sensor, scan);
+    }
+    CHECK(testing::matrix_error(tracker.mode(), Vector2d(36, 3)) < 1e-9);
+    tracker.predict(line.motion);
+    CHECK(tracker.update(line.sensor, {Reading(500), Reading(39)}).detection == 1);
+    CHECK(tracker.function().terms().size() <= 30);
+  }
+}
+
 }  // namespace tracker_tests

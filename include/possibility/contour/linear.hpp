@@ -50,13 +50,16 @@ class LinearGaussianUnknownVariance {
     }
     if (rank == 0) return {ignorance, freedom, misfit * misfit / 2};
 
-    // The first `rank` rotated observations say all that y does about x.
+    // The first `rank` rotated observations say all that y does about the independent columns.
     const double deviation = misfit / std::sqrt(static_cast<double>(freedom));
-    Matrix<double> h = qr_.matrixQR().topRows(rank).triangularView<Eigen::Upper>();
-    h = h * qr_.colsPermutation().transpose() * (lengths_ / deviation).asDiagonal();
-    const LinearGaussian<double> reduced(h, Matrix<double>(Matrix<double>::Identity(rank, rank)));
-    const Vector<double> seen = h.lazyProduct(x) + residuals.head(rank) / deviation;
-    return {update(ignorance, reduced, seen).function, freedom, misfit * misfit / 2};
+    const Index size = design_.cols();
+    Matrix<double> h = Matrix<double>::Zero(rank, size);
+    h.leftCols(rank) = qr_.matrixQR().topLeftCorner(rank, rank).triangularView<Eigen::Upper>();
+    const LinearGaussian<double> reduced(h / deviation, Matrix<double>::Identity(rank, rank));
+    const auto change =
+        update(ignorance, reduced, Vector<double>(residuals.head(rank) / deviation));
+    return {image(change.function, Linear<double>(to_coefficients()).with_offset(x)), freedom,
+            misfit * misfit / 2};
   }
 
  private:
@@ -71,6 +74,22 @@ class LinearGaussianUnknownVariance {
                                              &workspace);
     }
     return v;
+  }
+
+  /// The map to x from the coefficients of the independent columns, followed by those of the
+  /// others, which are unknown. Each of those is offset by the columns that it is a combination of.
+  [[nodiscard]] Matrix<double> to_coefficients() const {
+    const Index rank = qr_.rank(), size = design_.cols();
+    Matrix<double> map = Matrix<double>::Identity(size, size);
+    for (Index j = rank; j < size; ++j) {
+      Vector<double> shares = qr_.matrixQR().col(j).head(rank);
+      qr_.matrixQR().topLeftCorner(rank, rank).triangularView<Eigen::Upper>().solveInPlace(shares);
+      // A share that is only rounding would make an estimable coefficient look unknown.
+      const double rounding =
+          qr_.threshold() * shares.cwiseAbs().sum() / std::abs(qr_.matrixQR()(rank - 1, rank - 1));
+      map.col(j).head(rank) = (shares.array().abs() > rounding).select(-shares, 0);
+    }
+    return lengths_.cwiseInverse().asDiagonal() * (qr_.colsPermutation() * map);
   }
 
   /// The least-squares solution that is 0 for each column that depends on others.

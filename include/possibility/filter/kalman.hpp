@@ -26,6 +26,22 @@ struct NoGate {
 
 namespace detail {
 
+/// A linear motion that stands for `motion` at the state's mean. It has the state's sizes, whether
+/// those of the motion are fixed or dynamic.
+template <Real T, int Size, class Motion>
+decltype(auto) linear_motion(const MultivariateNormal<T, Size>& state, const Motion& motion) {
+  using Square = Linear<T, Size, Size>;
+  if constexpr (std::same_as<Motion, Square>) {
+    check_shape("predict", "the matrix", motion.matrix(), state.size(), state.size());
+    return (motion);
+  } else if constexpr (requires { motion.tangent(state.mean()); }) {
+    return Square(linear_motion(state, motion.tangent(state.mean())));
+  } else {
+    check_shape("predict", "the matrix", motion.matrix(), state.size(), state.size());
+    return Square(motion.matrix()).with_offset(motion.offset()).with_noise(motion.noise());
+  }
+}
+
 /// Passes `assimilate` a linear sensor and a complete reading that stand for `sensor` and y.
 template <Real T, int Size, class Sensor, class Derived, class Assimilate>
 Correction<T> with_linear_sensor(const MultivariateNormal<T, Size>& state, const Sensor& sensor,
@@ -36,6 +52,10 @@ Correction<T> with_linear_sensor(const MultivariateNormal<T, Size>& state, const
     Correction<T> correction = assimilate(tangent.sensor, tangent.reading);
     correction.converged = tangent.converged;
     return correction;
+  } else if constexpr (!std::same_as<typename Sensor::State, MultivariateNormal<T, Size>>) {
+    check_size("update", "the state", state.size(), sensor.matrix().cols());
+    const Matrix<T, Sensor::Observation::RowsAtCompileTime, Size> matrix = sensor.matrix();
+    return with_linear_sensor(state, sensor.with_matrix(matrix), y, assimilate);
   } else {
     auto reading =
         shaped_reading<typename Sensor::Observation>("update", y, sensor.matrix().rows());
@@ -70,7 +90,7 @@ class KalmanFilter {
 
   template <class Motion>
   void predict(const Motion& motion) {
-    state_ = image(state_, motion);
+    state_ = image(state_, detail::linear_motion(state_, motion));
   }
 
   /// An entry of y that is NaN is missing, and the others are still used. The gate is a `Gate`, or
@@ -88,6 +108,12 @@ class KalmanFilter {
           }
           return correction;
         });
+  }
+
+  /// For a sensor of one number.
+  template <class Sensor, class AnyGate = NoGate>
+  Correction<T> update(const Sensor& sensor, const T& y, const AnyGate& gate = {}) {
+    return update(sensor, Vector<T, 1>::Constant(y), gate);
   }
 
  private:

@@ -256,10 +256,11 @@ NonlinearGaussian(Function, const Eigen::MatrixBase<Covariance>&, const Iteratio
     -> NonlinearGaussian<Function, typename Covariance::Scalar, Covariance::RowsAtCompileTime>;
 
 /// As for any model, but the result also tells how the iteration ended.
-template <std::floating_point T, int Size, class Function, int Rows>
-IteratedPosterior<MultivariateNormal<T, Size>> update(
-    const MultivariateNormal<T, Size>& prior, const NonlinearGaussian<Function, T, Rows>& sensor,
-    const Vector<T, Rows>& y) {
+template <std::floating_point T, int Size, class Function, int Rows, class Reading>
+requires std::derived_from<Reading, Eigen::MatrixBase<Reading>>
+    IteratedPosterior<MultivariateNormal<T, Size>> update(
+        const MultivariateNormal<T, Size>& prior,
+        const NonlinearGaussian<Function, T, Rows>& sensor, const Reading& y) {
   return sensor.update(prior, std::span(&y, 1));
 }
 

@@ -24,20 +24,16 @@ class KalmanSmoother {
   [[nodiscard]] const T& log_likelihood() const { return log_likelihood_; }
 
   template <class Motion>
-  void predict(const Motion& motion) {
-    if constexpr (requires { motion.tangent(state_.mean()); }) {
-      predict(motion.tangent(state_.mean()));
-    } else {
-      const Index size = state_.size();
-      detail::check_shape("predict", "the matrix", motion.matrix(), size, size);
-      detail::EliminationOf<T, twice, twice> array(2 * size, 2 * size);
-      detail::place_image(*array, motion.matrix(), state_.spread(), motion.noise_spread());
-      array->place(size, 0, sources_of(state_).spread());
-      advance(*array, 0,
-              {motion.matrix().lazyProduct(state_.mean()) + motion.offset(),
-               array->template spread<Size>(0, size)},
-              Point::Zero(size));
-    }
+  void predict(const Motion& given) {
+    const auto& motion = detail::linear_motion(state_, given);
+    const Index size = state_.size();
+    detail::EliminationOf<T, twice, twice> array(2 * size, 2 * size);
+    detail::place_image(*array, motion.matrix(), state_.spread(), motion.noise_spread());
+    array->place(size, 0, sources_of(state_).spread());
+    advance(*array, 0,
+            {motion.matrix().lazyProduct(state_.mean()) + motion.offset(),
+             array->template spread<Size>(0, size)},
+            Point::Zero(size));
   }
 
   template <class Sensor, class Derived, class AnyGate = NoGate>
@@ -48,6 +44,12 @@ class KalmanSmoother {
         [&](const auto& linear, const auto& given) { return assimilate(linear, given, gate); });
     steps_at_updates_.push_back(steps_.size());
     return result;
+  }
+
+  /// For a sensor of one number.
+  template <class Sensor, class AnyGate = NoGate>
+  Correction<T> update(const Sensor& sensor, const T& y, const AnyGate& gate = {}) {
+    return update(sensor, Vector<T, 1>::Constant(y), gate);
   }
 
   /// The state at each call of `update`, given all the readings. Rejected and missing ones count.

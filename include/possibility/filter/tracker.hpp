@@ -14,6 +14,9 @@ struct TrackerOptions {
   PruningOptions pruning{};
   /// For `merge`, after each scan.
   double merge_tolerance = 0.05;
+  /// Takes the place of `pruning.most_terms` while some history cannot yet say where to look, as in
+  /// the first scans from ignorance. Until then a detection anywhere fits, and histories tie.
+  Index most_starting_terms = 3000;
 };
 
 /// What one scan did to a `Tracker`.
@@ -48,6 +51,7 @@ class Tracker {
     detail::check_unit_interval(name, "miss", options.miss);
     detail::check_below_one(name, "merge_tolerance", options.merge_tolerance);
     options.pruning.check(name);
+    detail::check_at_least(name, "most_starting_terms", options.most_starting_terms, 1);
   }
 
   [[nodiscard]] const Mixture& function() const { return function_; }
@@ -58,11 +62,13 @@ class Tracker {
 
   /// Bayes' rule for a container of `detections`, which may be empty. Throws, and changes nothing,
   /// if `miss` is 0 and no detection is possible.
-  template <int Rows, class Scan>
+  template <int Rows, class Scan = std::initializer_list<Vector<T, Rows>>>
   ScanSummary<T> update(const LinearGaussian<T, Rows, Size>& sensor, const Scan& detections) {
     const std::vector<Vector<T, Rows>> scan = checked<Rows>(detections, sensor.matrix().rows());
-    auto [histories, log_normaliser] = extended(sensor, scan);
-    const T pruned = detail::keep_heaviest(histories, options_.pruning);
+    auto [histories, log_normaliser, starting] = extended(sensor, scan);
+    PruningOptions pruning = options_.pruning;
+    if (starting) pruning.most_terms = std::max(pruning.most_terms, options_.most_starting_terms);
+    const T pruned = detail::keep_heaviest(histories, pruning);
 
     typename Mixture::Terms terms;
     terms.reserve(histories.size());
@@ -87,6 +93,12 @@ class Tracker {
     T log_weight;
   };
 
+  struct Extension {
+    std::vector<History> histories;
+    T log_normaliser;  ///< of the weight that they have been divided by
+    bool starting;     ///< some term's forecast is unknown in some direction
+  };
+
   template <int Rows, class Scan>
   static std::vector<Vector<T, Rows>> checked(const Scan& detections, Index size) {
     std::vector<Vector<T, Rows>> scan;
@@ -97,16 +109,16 @@ class Tracker {
     return scan;
   }
 
-  /// Each term with a miss and with each detection, and the log of the weight that they have been
-  /// divided by. A detection's weight is its possibility under the term's forecast, so only the
-  /// histories that survive pruning need an update.
+  /// Each term with a miss and with each detection. A detection's weight is its possibility under
+  /// the term's forecast, so only the histories that survive pruning need an update.
   template <int Rows>
-  [[nodiscard]] std::pair<std::vector<History>, T> extended(
-      const LinearGaussian<T, Rows, Size>& sensor, const std::vector<Vector<T, Rows>>& scan) const {
+  [[nodiscard]] Extension extended(const LinearGaussian<T, Rows, Size>& sensor,
+                                   const std::vector<Vector<T, Rows>>& scan) const {
     const auto reading = Linear<T, Rows, Size>(sensor.matrix()).with_noise(sensor.covariance());
     std::vector<History> histories;
     histories.reserve(function_.terms().size() * (1 + scan.size()));
     T greatest = -detail::infinity<T>();
+    bool starting = false;
     const auto add = [&](const History& history) {
       if (!detail::is_finite(history.log_weight)) return;
       histories.push_back(history);
@@ -114,6 +126,7 @@ class Tracker {
     };
     for (const auto& [prior, log_weight] : function_.terms()) {
       const MultivariateNormal<T, Rows> forecast = image(prior, reading);
+      starting = starting || forecast.rank() < forecast.size();
       for (Index k = 0; k < std::ssize(scan); ++k) {
         add({&prior, k, log_weight + forecast.log(scan[k])});
       }
@@ -121,7 +134,7 @@ class Tracker {
     }
     if (histories.empty()) detail::total_conflict(name);
     for (History& history : histories) history.log_weight -= greatest;
-    return {std::move(histories), greatest};
+    return {std::move(histories), greatest, starting};
   }
 
   Mixture function_;
