@@ -152,6 +152,26 @@ auto operator/(const F& f, const G& g) {
   return divide(f, g);
 }
 
+template <Real T, class G>
+NestedCuts<T>& operator+=(NestedCuts<T>& f, const G& g) {
+  return f = f + g;
+}
+
+template <Real T, class G>
+NestedCuts<T>& operator-=(NestedCuts<T>& f, const G& g) {
+  return f = f - g;
+}
+
+template <Real T, class G>
+NestedCuts<T>& operator*=(NestedCuts<T>& f, const G& g) {
+  return f = f * g;
+}
+
+template <Real T, class G>
+NestedCuts<T>& operator/=(NestedCuts<T>& f, const G& g) {
+  return f = f / g;
+}
+
 template <ScalarFunction F>
 auto operator-(const F& f) {
   return subtract(0, f);

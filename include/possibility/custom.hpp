@@ -63,7 +63,9 @@ class Custom {
   [[nodiscard]] Scalar log(const Point& x) const {
     if (detail::has_nan(x)) detail::bad_value("Custom", "the point has a NaN; expected numbers");
     Scalar best = -detail::infinity<Scalar>();
-    for (const auto& term : *terms_) best = std::max<Scalar>(best, term.log_anywhere(x));
+    for (const auto& term : *terms_) {
+      if (term.log_height > best) best = std::max<Scalar>(best, term.log_anywhere(x));
+    }
     return at_most_zero(best);
   }
 

@@ -18,7 +18,8 @@ Interval<T> cut_by_roots(FunctionRef<T(const T&)> log, const Interval<T>& domain
                          const T& log_level) {
   const auto margin = [&](const T& x) -> T { return log(x) - log_level; };
   // A peak may be a limit at infinity.
-  const T far = T(1) / (std::numeric_limits<T>::min)() / T(2), start = Interval<T>{-far, far}.clamp(peak);
+  const T far = T(1) / (std::numeric_limits<T>::min)() / T(2),
+          start = Interval<T>{-far, far}.clamp(peak);
   const auto end = [&](const T& bound) {
     return bound == peak ? bound : last_inside<T>(margin, start, bound);
   };
@@ -29,7 +30,8 @@ Interval<T> cut_by_roots(FunctionRef<T(const T&)> log, const Interval<T>& domain
 template <Real T>
 Interval<T> hill_cut(const ScalarTerm<T>& hill, const T& log_level) {
   if (!is_finite(log_level)) return hill.domain;
-  return hill.cuts ? hill.cuts(log_level) : cut_by_roots<T>(hill.log, hill.domain, hill.peak, log_level);
+  return hill.cuts ? hill.cuts(log_level)
+                   : cut_by_roots<T>(hill.log, hill.domain, hill.peak, log_level);
 }
 
 /// The cut at exp(`log_level`).
@@ -42,7 +44,10 @@ IntervalUnion<T> log_cut(const F& f, const T& log_level) {
     const Interval<T> piece = hill_cut(hill, log_level);
     all ? all->insert(piece) : void(all.emplace(piece));
   });
-  return all.value();
+  if (!all)
+    bad_value("cut", "the function is nowhere as high as ", exp_of(log_level),
+              "; expected a map that has a value at the mode");
+  return *all;
 }
 
 template <AlwaysUnimodal F, class T = typename F::Scalar>
@@ -52,7 +57,8 @@ Interval<T> log_cut(const F& f, const T& log_level) {
   if constexpr (requires { f.log_cut(log_level); }) {
     return f.log_cut(log_level);
   } else {
-    return cut_by_roots<T>([&](const T& x) -> T { return f.log(x); }, f.domain(), f.mode(), log_level);
+    return cut_by_roots<T>([&](const T& x) -> T { return f.log(x); }, f.domain(), f.mode(),
+                           log_level);
   }
 }
 

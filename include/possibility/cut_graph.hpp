@@ -5,10 +5,10 @@
 #include <possibility/domain.hpp>
 
 #include <functional>
+#include <map>
 #include <memory>
 #include <optional>
 #include <span>
-#include <unordered_map>
 #include <vector>
 
 namespace possibility::detail {
@@ -40,6 +40,19 @@ class CutGraph {
     node_ = std::move(node);
   }
 
+  /// The same cuts at other levels: its cut at a log level is this one's at `own_level` of that.
+  [[nodiscard]] CutGraph relevelled(std::function<T(const T&)> own_level,
+                                    const T& log_height) const {
+    auto node = std::make_shared<Node>([](const T& /*log_level*/, Cuts cuts) { return cuts[0]; },
+                                       log_height);
+    node->operands.push_back(node_);
+    node->operand_level = [level = std::move(own_level), top = node_->log_height](
+                              const T& log_level) { return std::min<T>(level(log_level), top); };
+    CutGraph result;
+    result.node_ = std::move(node);
+    return result;
+  }
+
   /// The hull of this and another interval is that interval.
   static Interval<T> nothing() { return {infinity<T>(), -infinity<T>()}; }
 
@@ -50,31 +63,34 @@ class CutGraph {
     if (const auto cut = node_->without_operands(log_level)) return *cut;
     struct Visit {
       const Node* node;
+      T log_level;
       std::size_t operands_done;
       bool shared;
     };
-    std::vector<Visit> path{{node_.get(), 0, false}};
+    std::vector<Visit> path{{node_.get(), log_level, 0, false}};
     std::vector<Interval<T>> cuts;
     cuts.reserve(usual_depth);
-    std::unordered_map<const Node*, Interval<T>> known;
+    std::map<std::pair<const Node*, T>, Interval<T>> known;
     while (!path.empty()) {
       Visit& visit = path.back();
-      const std::size_t count = visit.node->operands.size();
+      const Node& node = *visit.node;
+      const std::size_t count = node.operands.size();
       if (visit.operands_done == count) {
-        const Interval<T> cut = visit.node->rule(log_level, Cuts(cuts).last(count));
+        const Interval<T> cut = node.rule(visit.log_level, Cuts(cuts).last(count));
         cuts.resize(cuts.size() - count);
         cuts.push_back(cut);
-        if (visit.shared) known.emplace(visit.node, cut);
+        if (visit.shared) known.insert({{&node, visit.log_level}, cut});
         path.pop_back();
         continue;
       }
-      const auto& operand = visit.node->operands[visit.operands_done++];
-      if (const auto found = known.find(operand.get()); found != known.end()) {
+      const auto& operand = node.operands[visit.operands_done++];
+      const T level = node.operand_level ? node.operand_level(visit.log_level) : visit.log_level;
+      if (const auto found = known.find({operand.get(), level}); found != known.end()) {
         cuts.push_back(found->second);
-      } else if (const auto cut = operand->without_operands(log_level)) {
+      } else if (const auto cut = operand->without_operands(level)) {
         cuts.push_back(*cut);
       } else {
-        path.push_back({operand.get(), 0, operand.use_count() > 1});
+        path.push_back({operand.get(), level, 0, operand.use_count() > 1});
       }
     }
     return cuts.back();
@@ -88,7 +104,8 @@ class CutGraph {
     T log_height;
     /// Mutable so that the destructor can take a chain apart without recursion.
     mutable std::vector<std::shared_ptr<const Node>> operands;
-    Interval<T> core, support;  ///< kept by a node that has operands
+    std::function<T(const T&)> operand_level;  ///< empty if that is the node's own
+    std::optional<Interval<T>> core, support;  ///< kept, so that adding a step takes constant time
 
     Node(Rule cut_rule, const T& height) : rule(std::move(cut_rule)), log_height(height) {}
     Node(const Node&) = delete;

@@ -25,43 +25,59 @@ Preimage(Map, Target) -> Preimage<Map, Target>;
 
 namespace detail {
 
-/// The log of the supremum of f over the closed `intervals`. Each hill is highest at their points
-/// nearest to its peak.
+/// The log of the supremum of a hill over an interval. That is at the point nearest to its peak,
+/// unless it is an image: a map with a pole or a jump leaves gaps, so the source is searched.
+template <Real T>
+T log_supremum_over(const char* where, const ScalarTerm<T>& hill, Interval<T> interval,
+                    Faces faces) {
+  if constexpr (std::floating_point<T>) {
+    using Line = Chart<Interval<T>>;
+    if (hill.is_image()) {
+      const VectorMap<T> map = [&](const Vector<T>& u) {
+        return Line::coordinates(hill.source->point(u));
+      };
+      const bool at_peak = interval.lower < hill.peak && hill.peak < interval.upper;
+      return at_peak ? hill.log_height
+                     : log_supremum_in(where, *hill.source, map, Line::box(interval), faces, {});
+    }
+    // The hill may jump at an end, so an open interval is read from the next number on.
+    if (faces == Faces::excluded) {
+      const auto [from, to] = interval;
+      interval = {is_finite(from) ? std::nextafter(from, to) : from,
+                  is_finite(to) ? std::nextafter(to, from) : to};
+    }
+  }
+  const T x = interval.clamp(hill.peak);
+  return x == hill.peak ? hill.log_height : hill.log_anywhere(x);
+}
+
+/// The log of the supremum of f over several intervals. For a family, the closure stands for an
+/// open one. That is exact unless the family jumps at an end, and then errs towards the possible.
 template <ScalarFunction F, class Intervals, class T = typename F::Scalar>
-T log_supremum_over(const char* where, const F& f, const Intervals& intervals) {
+T log_supremum_over(const char* where, const F& f, const Intervals& intervals, Faces faces) {
   T best = -infinity<T>();
-  const auto reach = [&](const Interval<T>& domain, const T& peak, const T& log_height,
-                         const auto& log) {
-    for (const Interval<T>& interval : intervals) {
-      if (!(interval.lower <= interval.upper)) continue;
-      const T x = interval.clamp(peak);
-      if (domain.contains(x)) best = std::max<T>(best, x == peak ? log_height : T(log(x)));
+  const auto for_each_interval = [&](const Interval<T>& domain, const auto& log_supremum) {
+    for (const Interval<T>& x : intervals) {
+      const bool meets =
+          faces == Faces::included
+              ? x.lower <= domain.upper && x.upper >= domain.lower
+              : x.lower < x.upper && x.lower < domain.upper && x.upper > domain.lower;
+      if (meets) best = std::max<T>(best, log_supremum(x));
     }
   };
   if constexpr (AlwaysUnimodal<F>) {
     check_unimodal(where, f);
-    reach(f.domain(), f.mode(), T(0), [&](const T& x) -> T { return f.log(x); });
+    for_each_interval(f.domain(),
+                      [&](const Interval<T>& x) { return log_anywhere(f, x.clamp(f.mode())); });
   } else {
     for_each_hill(where, f, [&](const ScalarTerm<T>& hill) {
-      reach(hill.domain, hill.peak, hill.log_height, hill.log);
+      if (hill.log_height <= best) return;
+      for_each_interval(hill.domain, [&](const Interval<T>& x) {
+        return log_supremum_over(where, hill, x, faces);
+      });
     });
   }
   return std::min(best, T(0));
-}
-
-/// The closed interval that stands for the open one between two points. For a family it is the
-/// closure, which is exact unless the family jumps at an end, and then errs towards the possible.
-/// Any other function is read from the next number on.
-template <ScalarFunction F, class T = typename F::Scalar>
-Interval<T> between(const F& f, T from, T to) {
-  const Interval<T> domain = f.domain();
-  if (!(from < to && from < domain.upper && to > domain.lower)) return CutGraph<T>::nothing();
-  if constexpr (!AlwaysUnimodal<F> && std::floating_point<T>) {
-    return {is_finite(from) ? std::nextafter(from, to) : from,
-            is_finite(to) ? std::nextafter(to, from) : to};
-  } else {
-    return {from, to};
-  }
 }
 
 }  // namespace detail
@@ -70,22 +86,23 @@ Interval<T> between(const F& f, T from, T to) {
 template <ScalarFunction F, class T = typename F::Scalar>
 T possibility_of(const F& f, const Interval<std::type_identity_t<T>>& event) {
   event.check("possibility_of");
-  return detail::exp_of(detail::log_supremum_over("possibility_of", f, std::array{event}));
+  return detail::exp_of(
+      detail::log_supremum_over("possibility_of", f, std::array{event}, detail::Faces::included));
 }
 
 template <ScalarFunction F, class T = typename F::Scalar>
 T necessity_of(const F& f, const Interval<std::type_identity_t<T>>& event) {
   event.check("necessity_of");
-  const T far = detail::infinity<T>();
-  const std::array outside{detail::between(f, T(-far), event.lower),
-                           detail::between(f, event.upper, far)};
-  return T(0) - detail::exp_minus_one(detail::log_supremum_over("necessity_of", f, outside));
+  const std::array outside{Interval<T>{.upper = event.lower}, Interval<T>{.lower = event.upper}};
+  return T(0) - detail::exp_minus_one(
+                    detail::log_supremum_over("necessity_of", f, outside, detail::Faces::excluded));
 }
 
 /// That x is in one of several, such as a cut.
 template <ScalarFunction F, Real T>
 T possibility_of(const F& f, const IntervalUnion<T>& event) {
-  return detail::exp_of(detail::log_supremum_over("possibility_of", f, event.pieces()));
+  return detail::exp_of(
+      detail::log_supremum_over("possibility_of", f, event.pieces(), detail::Faces::included));
 }
 
 template <ScalarFunction F, Real T>
@@ -93,11 +110,12 @@ T necessity_of(const F& f, const IntervalUnion<T>& event) {
   std::vector<Interval<T>> outside;
   T from = -detail::infinity<T>();
   for (const Interval<T>& piece : event.pieces()) {
-    outside.push_back(detail::between(f, from, piece.lower));
+    outside.push_back({from, piece.lower});
     from = piece.upper;
   }
-  outside.push_back(detail::between(f, from, detail::infinity<T>()));
-  return T(0) - detail::exp_minus_one(detail::log_supremum_over("necessity_of", f, outside));
+  outside.push_back({.lower = from});
+  return T(0) - detail::exp_minus_one(
+                    detail::log_supremum_over("necessity_of", f, outside, detail::Faces::excluded));
 }
 
 /// That the outcome is one of those listed.

@@ -40,7 +40,29 @@ Term<Box<T>> with_normal_noise(const Term<Domain>& term, Index count) {
   return result;
 }
 
+/// The event that a class leads every other by at least 0.
+template <Real T, int Size>
+auto leads_of(const Custom<Simplex<T, Size>>& f, MostProbable event) {
+  const Index classes = f.domain().classes;
+  check_index("MostProbable", "the class", event.label, classes);
+  const auto leads = [k = event.label](const Vector<T, Size>& p) -> Vector<T, Size> {
+    return p[k] - p.array();
+  };
+  return Preimage{leads,
+                  Box<T>{Vector<T>::Zero(classes), Vector<T>::Constant(classes, infinity<T>())}};
+}
+
 }  // namespace detail
+
+template <Real T, int Size>
+auto possibility_of(const Custom<Simplex<T, Size>>& f, MostProbable event) {
+  return possibility_of(f, detail::leads_of(f, event));
+}
+
+template <Real T, int Size>
+auto necessity_of(const Custom<Simplex<T, Size>>& f, MostProbable event) {
+  return necessity_of(f, detail::leads_of(f, event));
+}
 
 template <detail::OfVectors F, Real T, int Rows, int Cols>
 Custom<Box<T, Rows>> image(const F& f, const Linear<T, Rows, Cols>& map) {

@@ -5,6 +5,7 @@
 
 #include <possibility/custom.hpp>
 #include <possibility/search/hills.hpp>
+#include <possibility/search/preimage.hpp>
 
 namespace possibility::detail {
 
@@ -18,10 +19,24 @@ Vector<T> widths_of(const Source<Domain>& source) {
   return widths_at(f, f.at(source.peaks.front().x));
 }
 
+/// The log of the supremum of a source where a `map` of its coordinates is in `target`, as a bare
+/// number. A search that is cut short is an error, unless the possibility underflows anyway.
+template <class Domain, class T = typename Domain::Scalar>
+T log_supremum_in(const char* where, const Source<Domain>& source, const VectorMap<T>& map,
+                  const Box<T>& target, Faces faces, const SearchOptions& options) {
+  const auto found =
+      search_preimage(source.objective, source.box, source.peaks, map, target, faces, options);
+  const T value = std::min(found.lower_bound + source.offset, T(0));
+  if (found.status == SearchStatus::out_of_budget && std::exp(value) > 0)
+    out_of_evaluations(where, options);
+  return value;
+}
+
 /// The part of `term` that is over a hill of its source.
 template <std::floating_point T>
 ScalarTerm<T> part_over(const Hill<T>& hill, const ScalarTerm<T>& term, T offset) {
-  return {hill.span, term.log, hill.peak.x[0], hill.peak.value + offset, true, term.domain_is_support};
+  return {
+      hill.span, term.log, hill.peak.x[0], hill.peak.value + offset, true, term.domain_is_support};
 }
 
 /// Calls `visit` with each hill of f. A term that is not known to be unimodal is searched.

@@ -48,7 +48,14 @@ using CodomainOf = typename Codomain<
 template <class To, class From, class T = typename From::Scalar>
 Custom<To> image_in(const Custom<From>& f, const MapOn<From>& map, const SearchOptions& options) {
   if constexpr (Real<typename To::Point>) {
-    return Custom<To>(scalar_image(f, map, options));
+    Terms<To> terms;
+    const auto append = [&](const Term<From>& term) { append_image(term, map, options, terms); };
+    if constexpr (Real<typename From::Point>) {
+      for_each_hill("image", f, append);
+    } else {
+      std::for_each(f.terms().begin(), f.terms().end(), append);
+    }
+    return Custom<To>(std::move(terms));
   } else {
     return Custom<To>(vector_image(f.terms(), map, To::everywhere(map(f.mode()).size()), options));
   }
@@ -121,12 +128,10 @@ Custom<Interval<T>> marginal(const F& f, Index k, const SearchOptions& options =
   const auto pick = detail::to_vectors<From>([k](const typename F::Point& x) { return x[k]; });
   detail::Terms<Interval<T>> terms;
   for (const detail::Term<From>& term : detail::terms_of(f)) {
-    if (detail::Chart<From>::linear && !(term.source && term.source->latent_point)) {
+    if (detail::Chart<From>::linear && !term.is_image()) {
       detail::append_marginal(term, k, options, terms);
     } else {
-      const auto hills =
-          detail::scalar_image(Custom<From>(detail::Terms<From>{term}), pick, options);
-      terms.insert(terms.end(), hills.begin(), hills.end());
+      detail::append_image(term, pick, options, terms);
     }
   }
   return Custom<Interval<T>>(std::move(terms));
@@ -143,6 +148,12 @@ Custom<Box<T, Count>> marginal(const F& f, const Vector<int, Count>& coordinates
     return x(coordinates);
   };
   return marginal(f, pick, options);
+}
+
+template <detail::OfVectors F>
+auto marginal(const F& f, const std::vector<int>& coordinates) {
+  return marginal(
+      f, Eigen::VectorXi(Eigen::VectorXi::Map(coordinates.data(), std::ssize(coordinates))));
 }
 
 /// Of a function of a mean and a variance, such as the posterior of a `NormalInverseGamma`.

@@ -47,12 +47,11 @@ auto normal_approximation(const F& f) {
     slopes.col(j) =
         plain ? section.step : Vector<T>((point(section.step) - point(-section.step)) / 2);
   }
+  const MultivariateNormal<T> along_frame(origin, precision);
   if constexpr (ScalarFunction<F>) {
-    return Normal<T>(mode[0], precision(0, 0) / slopes(0, 0) / slopes(0, 0));
+    return marginal(image(along_frame, Linear<T>(slopes).with_offset(mode)), 0);
   } else {
-    constexpr int rows = F::Point::SizeAtCompileTime;
-    return image(MultivariateNormal<T>(origin, precision),
-                 Linear<T, rows>(slopes).with_offset(mode));
+    return image(along_frame, Linear<T, F::Point::SizeAtCompileTime>(slopes).with_offset(mode));
   }
 }
 

@@ -30,6 +30,14 @@ namespace detail {
 template <class Domain>
 using Starts = std::vector<typename Domain::Point>;
 
+/// The source on which a term is weighed. In one variable that is its own values, whose hills the
+/// result needs.
+template <class Domain>
+Source<Domain> source_to_weigh(Term<Domain> term) {
+  if (Real<typename Domain::Point> && term.is_image()) term.source.reset();
+  return source_of(term);
+}
+
 /// A term whose peaks and height are still to be found, from the peaks of its source.
 template <class Domain>
 struct Unsearched {
@@ -107,8 +115,8 @@ std::optional<Unsearched<Domain>> conjoined(Conjunction conjunction, const Term<
                                                : std::min(a->log(x), b->log(x));
   };
   // An image is searched in its own coordinates, where the other term is one more function of them.
-  if (b->source && b->source->latent_point) std::swap(a, b);
-  Source<Domain> source = source_of(*a), other = source_of(*b);
+  if (b->is_image()) std::swap(a, b);
+  Source<Domain> source = source_to_weigh(*a), other = source_to_weigh(*b);
   const Vector<T> widths = widths_of(source);
   if (source.latent_point) {
     const auto value = [a, b](const Vector<T>& u) { return b->log_anywhere(a->source->point(u)); };
@@ -162,6 +170,18 @@ T likelihood_peak(const Custom<Domain>& posterior, const Objective<T>& log_likel
   return peak.value;
 }
 
+/// The coordinates of an image's source that best give the point with these chart `coordinates`.
+template <class Domain, class T = typename Domain::Scalar>
+Vector<T> best_preimage(const Source<Domain>& source, const Vector<T>& coordinates,
+                        const SearchOptions& options) {
+  const VectorMap<T> map = [&](const Vector<T>& u) {
+    return Chart<Domain>::coordinates(source.point(u));
+  };
+  return search_preimage<T>(source.objective, source.box, source.peaks, map,
+                            {coordinates, coordinates}, Faces::included, options)
+      .point;
+}
+
 template <class Domain, class T = typename Domain::Scalar>
 Searched<Domain> weigh_terms(const char* where, const Terms<Domain>& prior,
                              const Objective<T>& log_likelihood,
@@ -171,7 +191,7 @@ Searched<Domain> weigh_terms(const char* where, const Terms<Domain>& prior,
   std::vector<Unsearched<Domain>> jobs;
   for (const Term<Domain>& term : prior) {
     const auto old = shared(term);
-    Unsearched<Domain> job{term, source_of(term)};
+    Unsearched<Domain> job{term, source_to_weigh(term)};
     job.term.log = [old, at_point](const typename Domain::Point& x) {
       const T before = old->log(x);
       return before > -infinity<T>() ? before + at_point(x) : before;
@@ -181,6 +201,8 @@ Searched<Domain> weigh_terms(const char* where, const Terms<Domain>& prior,
     Objective<T> added = log_likelihood;
     if (source.latent_point) {
       added = {[old, at_point](const Vector<T>& u) { return at_point(old->source->point(u)); }};
+      for (const Peak<T>& start : starts)
+        source.peaks.push_back({best_preimage(*old->source, start.x, options)});
     } else {
       source.peaks.insert(source.peaks.begin(), starts.begin(), starts.end());
     }
@@ -238,6 +260,13 @@ Searched<detail::DomainOf<F>> update(const F& prior, const Loss& loss,
                                      const SearchOptions& options = {}) {
   return detail::weigh("update", prior, loss, typename F::Scalar(-1), starts, Modality::any,
                        options);
+}
+
+/// The same from one starting point.
+template <detail::Continuous F, std::invocable<typename F::Point> Loss,
+          std::same_as<typename F::Point> Start>
+auto update(const F& prior, const Loss& loss, const Start& start) {
+  return update(prior, loss, std::vector{start});
 }
 
 template <detail::Continuous F, std::invocable<typename F::Point> Loss>

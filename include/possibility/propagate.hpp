@@ -59,33 +59,56 @@ struct Formula {
   Prover<T> prove{};  ///< empty unless the map is generic
 };
 
-/// The supremum of `sign` times the map over a box. A short proof settles most generic maps, since
-/// they are monotone in most inputs. Otherwise it gives the search one more start.
+/// A climb stops short of a limit, such as that of exp at minus infinity, so this tries the ends of
+/// the box too.
 template <std::floating_point T>
-T greatest_over(const Formula<T>& map, const Box<T>& box, T sign, const SearchOptions& options) {
-  if (box.lower == box.upper) return sign * map.value(box.lower);
-  std::vector<Peak<T>> starts{{box.centre()}};
-  if (map.prove && starts.front().x.allFinite()) {
-    constexpr Index boxes_per_input = 8;
-    const EnclosureOptions brief{
-        .relative_tolerance = std::pow(static_cast<double>(epsilon<T>()), 0.75),
-        .absolute_tolerance = 0,
-        .max_boxes = boxes_per_input * box.size()};
-    const auto bounds = map.prove(box, sign, brief);
-    if (bounds.converged() && is_finite(bounds.lower)) return sign * map.value(bounds.point);
-    starts.push_back({bounds.point});
-  }
-  const Objective<T> objective{.value = [&](const Vector<T>& x) { return sign * map.value(x); },
-                               .scale = 0};
-  Evaluator<T> f(objective, box, options);
-  Peak<T> peak = highest_peak("propagate", f, starts);
-  // A climb stops short of a limit, such as that of exp at minus infinity, so try the ends too.
-  for (Index i = 0; i < 2 * box.size() && std::isfinite(peak.value); ++i) {
+T at_limits(Evaluator<T>& f, Peak<T> peak) {
+  for (Index i = 0; i < 2 * f.size() && std::isfinite(peak.value); ++i) {
     Vector<T> x = peak.x;
-    x[i / 2] = (i % 2 == 0 ? box.lower : box.upper)[i / 2];
+    x[i / 2] = (i % 2 == 0 ? f.box().lower : f.box().upper)[i / 2];
     keep_higher(peak, f.at(x));
   }
   return peak.value;
+}
+
+/// The supremum of `sign` times the map over a box. `typical` is where the inputs are most
+/// possible, which guides the search of a box that is unbounded.
+///
+/// A short proof settles most generic maps, since they are monotone in most inputs. Otherwise it
+/// gives the search one more start. A map that shows several peaks may have many, and gets a
+/// second, much longer round.
+template <std::floating_point T>
+T greatest_over(const Formula<T>& map, const Box<T>& box, const Box<T>& typical, T sign,
+                SearchOptions options) {
+  if (box.lower == box.upper) return sign * map.value(box.lower);
+  constexpr Index first_boxes_per_input = 8, few_peaks = 2, second_round = 16;
+  const Objective<T> objective{.value = [&](const Vector<T>& x) { return sign * map.value(x); },
+                               .scale = 0};
+  EnclosureOptions proof{.relative_tolerance = std::pow(static_cast<double>(epsilon<T>()), 0.75),
+                         .absolute_tolerance = 0,
+                         .max_boxes = first_boxes_per_input * box.size()};
+  Exploration<T> exploration;
+  if (const Vector<T> widths = typical.upper - typical.lower; widths.allFinite())
+    exploration.widths = widths;
+  std::vector<Peak<T>> starts{
+      {is_finite((box.upper - box.lower).sum()) ? box.centre() : typical.centre()}};
+  for (bool last = false;; last = true) {
+    if (map.prove && box.centre().allFinite()) {
+      const auto bounds = map.prove(box, sign, proof);
+      if (bounds.converged() && is_finite(bounds.lower)) return sign * map.value(bounds.point);
+      starts.push_back({bounds.point});
+    }
+    Evaluator<T> f(objective, box, options);
+    const std::vector<Peak<T>> peaks = find_peaks(f, starts, exploration);
+    Peak<T> peak = peaks.front();
+    if (peak.status == SearchStatus::unbounded) return f.inf;
+    if (!last) check_budget("propagate", f);
+    if (last || std::ssize(peaks) <= few_peaks) return at_limits(f, std::move(peak));
+    starts.push_back({peak.x});
+    options.samples *= 2 * second_round;
+    options.restarts *= second_round;
+    proof.max_boxes *= 2 * second_round * second_round;
+  }
 }
 
 template <std::floating_point T>
@@ -104,10 +127,10 @@ std::vector<HillCuts<T>> under_joint(Joint joint, T count, std::vector<HillCuts<
   if (joint == Joint::minimum || count < 2) return inputs;
   for (HillCuts<T>& hills : inputs) {
     for (CutGraph<T>& hill : hills) {
-      const auto cut = [joint, count, own = hill](T log_level, auto /*operands*/) {
-        return own(std::min(input_log_level(joint, count, log_level), own.log_height()));
+      const auto own_level = [joint, count](T log_level) {
+        return input_log_level(joint, count, log_level);
       };
-      hill = CutGraph<T>(cut, joint_log_level(joint, count, hill.log_height()));
+      hill = hill.relevelled(own_level, joint_log_level(joint, count, hill.log_height()));
     }
   }
   return inputs;
@@ -117,12 +140,20 @@ std::vector<HillCuts<T>> under_joint(Joint joint, T count, std::vector<HillCuts<
 template <std::floating_point T>
 HillCuts<T> ranges(const char* where, const Formula<T>& map, const std::vector<HillCuts<T>>& inputs,
                    const SearchOptions& options) {
-  const auto range = [copy = shared(map), options](T /*log_level*/, auto cuts) {
-    const Box<T> box = box_of<T>(cuts);
-    return Interval<T>{-greatest_over(*copy, box, T(-1), options),
-                       greatest_over(*copy, box, T(1), options)};
-  };
+  const auto copy = shared(map);
   return for_each_choice(where, inputs, [&](const HillCuts<T>& chosen, T log_height) {
+    std::vector<Interval<T>> sides;
+    sides.reserve(chosen.size());
+    for (const CutGraph<T>& input : chosen) {
+      const Interval<T> support = input(-infinity<T>());
+      sides.push_back(is_finite(support.upper - support.lower) ? support
+                                                               : input(input.log_height() - 1));
+    }
+    const auto range = [copy, options, typical = box_of<T>(sides)](T /*log_level*/, auto cuts) {
+      const Box<T> box = box_of<T>(cuts);
+      return Interval<T>{-greatest_over(*copy, box, typical, T(-1), options),
+                         greatest_over(*copy, box, typical, T(1), options)};
+    };
     return CutGraph<T>(range, log_height, chosen);
   });
 }

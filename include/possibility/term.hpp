@@ -45,6 +45,9 @@ struct Term {
   /// Optional: without one, searches work on `log`.
   std::shared_ptr<const Source<Domain>> source{};
 
+  /// Whether it is the image of a source that has other coordinates than its own.
+  [[nodiscard]] bool is_image() const { return source && source->latent_point; }
+
   [[nodiscard]] T log_anywhere(const Point& x) const {
     return domain.contains(x) ? log(x) : T(-infinity<T>());
   }
@@ -79,10 +82,10 @@ Term<Domain> rescaled(Term<Domain> term, const T& power, const T& log_weight) {
   };
   term.log_height = power * term.log_height + log_weight;
   if (term.cuts) {
-    const auto cut = [old, power, log_weight](const T& log_level, auto /*operands*/) {
-      return old->cuts(std::min<T>((log_level - log_weight) / power, old->log_height));
+    const auto old_level = [power, log_weight](const T& log_level) -> T {
+      return (log_level - log_weight) / power;
     };
-    term.cuts = {cut, term.log_height};
+    term.cuts = term.cuts.relevelled(old_level, term.log_height);
   }
   if (term.source) {
     Source<Domain> source = *term.source;

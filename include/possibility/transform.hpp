@@ -35,6 +35,13 @@ Term<To> moved(const Term<From>& term, const Bijection<Forward, Inverse, To>& bi
     return old->log_anywhere(map->inverse(y));
   };
   Term<To> result{map->codomain, log, map->forward(term.peak), term.log_height};
+  if (!Real<typename To::Point> || (Real<typename From::Point> && term.is_image())) {
+    const auto from = shared(source_of(term));
+    const auto point = [from, map](const Vector<T>& u) ->
+        typename To::Point { return map->forward(from->point(u)); };
+    result.source =
+        shared(Source<To>{from->box, from->objective, from->offset, from->peaks, point});
+  }
   if constexpr (Real<typename From::Point> && Real<typename To::Point>) {
     result.unimodal = term.unimodal;
     result.domain_is_support = term.domain_is_support && !is_finite(map->codomain.lower) &&
@@ -49,12 +56,6 @@ Term<To> moved(const Term<From>& term, const Bijection<Forward, Inverse, To>& bi
       return spanning<T>(map->forward(cuts[0].lower), map->forward(cuts[0].upper));
     };
     if (term.cuts) result.cuts = {cut, term.log_height, {term.cuts}};
-  } else if constexpr (!Real<typename To::Point>) {
-    const auto from = shared(source_of(term));
-    const auto point = [from, map](const Vector<T>& u) ->
-        typename To::Point { return map->forward(from->point(u)); };
-    result.source =
-        shared(Source<To>{from->box, from->objective, from->offset, from->peaks, point});
   }
   return result;
 }

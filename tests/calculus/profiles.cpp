@@ -168,6 +168,8 @@ TEST_CASE("marginals of a searched posterior match the closed forms") {
   const auto gain = ps::expected_utility(erased, vector_of({0, 1, 0}), 0.2);
   CHECK(end_error(ps::cut(ps::marginal(erased, 1, quick), 0.2), share.lower, share.upper) < 1e-9);
   CHECK(end_error(gain, share.lower, share.upper) < 1e-9);
+  CHECK(relative_error(ps::possibility_of(erased, ps::MostProbable{1}).lower_bound,
+                       ps::possibility_of(classes, ps::MostProbable{1})) < 1e-9);
   const ps::FiniteMap<> merge{Eigen::VectorXi{{0, 1, 1}}, 2};
   CHECK(relative_error(ps::image(erased, merge)(vector_of({0.3, 0.7})), ps::Beta(5.0, 5.0)(0.3)) <
         1e-9);

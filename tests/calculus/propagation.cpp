@@ -80,11 +80,18 @@ TEST_CASE("arithmetic: a long loop visits each step once") {
   check_cut(x, 0.5, std::pow(1.0005, steps), 1.5 * std::pow(1.0015, steps), 1e-11);
   CHECK(cuts <= 2);
 
+  x = start;
+  for (int i = 0; i < 40; ++i) x = ps::temper(x + x * 0.01, 0.99);
+  cuts = 0;
+  check_cut(x, 0.5, std::pow(1.01, 40),
+            (2 - std::pow(0.5, std::pow(0.99, -40))) * std::pow(1.01, 40), 1e-13);
+  CHECK(cuts <= 2);
+
   // Twelve steps of 0 or 1 end in thirteen places, not in 4096.
   const auto step =
       ps::maximum(Trapezoid::triangle(-0.01, 0, 0.01), Trapezoid::triangle(0.99, 1, 1.01));
   x = step;
-  for (int i = 1; i < 12; ++i) x = x + step;
+  for (int i = 1; i < 12; ++i) x += step;
   CHECK(ps::cut(x, 0.5).pieces().size() == 13);
   CHECK(relative_error(x(7.06), 0.5) < 1e-12);
 }
@@ -139,6 +146,25 @@ TEST_CASE("propagate: the borehole function, whose inputs nearly cancel") {
   check_cut(result, 0.5, lower, upper, 1e-12);
   const auto proved = ps::enclose_cut(result, 0.5, {.relative_tolerance = 1e-2});
   CHECK((proved.converged() && proved.outer().contains(lower) && proved.outer().contains(upper)));
+}
+
+TEST_CASE("propagate: a bump far from 0, and hundreds of peaks") {
+  const std::function<double(double)> bump = [](double t) {
+    return std::exp(-std::pow((t - 1550) / 2, 2));
+  };
+  const auto response = ps::propagate({.search = {.samples = 20}}, bump, ps::Normal(1548.0, 1.0));
+  CHECK(relative_error(response(std::exp(-0.25)), std::exp(-0.5)) < 1e-9);
+
+  // The two terms are separate, so the extremes are sums of those of one variable.
+  const auto waves = [](auto a, auto b) {
+    using std::sin;
+    return a * sin(5 * a) + b * sin(7 * b);
+  };
+  const Eigen::ArrayXd x = Eigen::ArrayXd::LinSpaced(20001, 1, 19), a = x * (5 * x).sin(),
+                       b = x * (7 * x).sin();
+  const Trapezoid f = Trapezoid::triangle(0, 10, 20);
+  check_cut(ps::propagate(waves, f, f), 0.1, a.minCoeff() + b.minCoeff(),
+            a.maxCoeff() + b.maxCoeff(), 1e-5);
 }
 
 TEST_CASE("propagate: random maps against a grid") {

@@ -130,6 +130,7 @@ TEST_CASE("events: maps that are flat, or that jump") {
     CHECK(found.upper_bound >= exact - 1e-15);
     CHECK(found.upper_bound < exact + 1e-9);
     CHECK(!target.contains(map(found.complement.point)));
+    CHECK(std::abs(ps::necessity_of(ps::marginal(f, map, {.samples = 0}), target) - exact) < 1e-9);
   };
   check_necessity([](double x) { return std::max(x - 8, 0.0); }, {0, 0}, 8);
   check_necessity([](double x) { return std::min(x, 3.0); }, {3, 10}, 3);
@@ -157,6 +158,43 @@ TEST_CASE("events: maps that are flat, or that jump") {
             std::exp(-1)) < 1e-9);
 }
 
+TEST_CASE("image: a pole, a point with no value, and a chain of maps") {
+  const ps::SearchOptions quick{.samples = 20};
+  const ps::Normal f(1.0, 1.0);
+  const auto inverse = ps::marginal(f, NumberMap([](double x) { return 1 / x; }), quick);
+  CHECK(relative_error(ps::possibility_of(inverse, {-1000, 0}), f(-0.001)) < 1e-9);
+  CHECK(relative_error(ps::necessity_of(inverse, {0, inf}), 1 - f(0)) < 1e-9);
+
+  const auto sinc =
+      ps::image(ps::Normal(0.0, 1.0), NumberMap([](double x) { return std::sin(x) / x; }), quick);
+  CHECK(relative_error(sinc(std::sin(2) / 2).lower_bound, std::exp(-2)) < 1e-9);
+  CHECK(relative_error(ps::cut(sinc, std::exp(-2)).lower, std::sin(2) / 2) < 1e-9);
+  const auto root = ps::image(f, NumberMap([](double x) { return std::sqrt(x - 2); }), quick);
+  CHECK(relative_error(root(1).lower_bound, f(3)) < 1e-9);
+  CHECK_ERROR(std::domain_error, "nowhere as high as 0.9", ps::cut(root, 0.9));
+
+  int calls = 0;
+  const NumberMap cubic = [&calls](double x) { return ++calls, x * x * x / 10 + x; };
+  ps::Custom chain = f;
+  for (int depth = 0; depth < 4; ++depth) chain = ps::marginal(chain, cubic, quick);
+  const double y = cubic(cubic(cubic(cubic(0.5))));
+  calls = 0;
+  CHECK(relative_error(chain(y), f(0.5)) < 1e-9);
+  CHECK(calls < 100000);
+}
+
+TEST_CASE("divergence by search: rounding is no difference, and no limit") {
+  const Trapezoid f = Trapezoid::triangle(0, 1, 2), g = Trapezoid::triangle(1, 2, 3);
+  CHECK(!ps::precedes(f + f, Trapezoid::triangle(0, 2, 4)).refuted);
+  CHECK(!ps::precedes(Trapezoid::triangle(2, 4, 6), 2 * g).refuted);
+  CHECK(!ps::precedes(g + 0, g).refuted);
+  CHECK(relative_error(ps::max_divergence(f + f, Trapezoid::triangle(0, 3, 4)).lower_bound,
+                       std::log(1.5)) < 1e-9);
+  CHECK(ps::max_divergence(g, ps::temper(g, 2)).status == ps::SearchStatus::unbounded);
+  CHECK(ps::max_divergence(ps::Normal(0.0, 1.0), ps::Normal(0.1, 1.0), {}).status ==
+        ps::SearchStatus::unbounded);
+}
+
 TEST_CASE("image: the sum of four triangles under their minimum") {
   const Trapezoid triangle = Trapezoid::triangle(0, 1, 2);
   const auto least = [=](const Point& x) { return std::log(x.unaryExpr(triangle).minCoeff()); };
@@ -180,6 +218,17 @@ TEST_CASE("update: a likelihood that is 0 nearly everywhere") {
   CHECK((lower == 99 && upper == 101));
   CHECK_ERROR(std::domain_error, "expected a starting point", ps::update(line, window(123456789)));
   CHECK(ps::update(line, window(123456789), {123456789.5}).function(123456788) == 1);
+
+  const ps::Custom space(ps::MultivariateNormal<double>::ignorance(3));
+  const Objective cell = [](const Point& x) {
+    return (x.array() - 1e5).abs().maxCoeff() <= 1 ? 0 : inf;
+  };
+  const auto plane = ps::marginal(space, {2, 0});
+  const auto inside = ps::update(plane, cell, vector_of({1e5, 1e5})).function;
+  CHECK(cell(inside.mode()) == 0);
+  CHECK(ps::necessity_of(inside, ps::Box<double>{Point::Zero(2), Point::Constant(2, inf)},
+                         {.samples = 0})
+            .upper_bound == 1);
 }
 
 TEST_CASE("a maximum loses no peak, in either order") {

@@ -71,7 +71,7 @@ class Level {
 /// point outside that set is drawn back towards the `peak`, whose frame must be `widths_along` one.
 template <std::floating_point T>
 T greatest_in_cut(const Objective<T>& objective, const Box<T>& box, const Peak<T>& peak, T level,
-                  FunctionRef<T(const Vector<T>&)> map, const SearchOptions& options) {
+                  FunctionRef<T(const Vector<T>&)> map, SearchOptions options) {
   const Level<T> edge(peak.value, level);
   const auto in_cut = [&](const Vector<T>& x) -> Vector<T> {
     const T value = objective.value(x);
@@ -103,6 +103,7 @@ T greatest_in_cut(const Objective<T>& objective, const Box<T>& box, const Peak<T
   }
   // The rounding of a large objective blurs the edge of its cut.
   drawn_back.scale = spread * (1 + std::abs(peak.value) / 64);
+  options.samples = (options.samples + 3) / 4;  // Each takes a root.
   Evaluator<T> f(drawn_back, box, options);
   constexpr Index most_to_conjugate = 12;  // Each value takes a root, and conjugating takes n^2.
   const Vector<T> widths = peak.frame.rowwise().norm() * radius;
