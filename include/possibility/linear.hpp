@@ -74,7 +74,7 @@ MultivariateNormal<T, Rows> image(const MultivariateNormal<T, Size>& f,
                                   const Linear<T, Rows, Cols>& map) {
   detail::check_size("image", "the mean", f.size(), map.matrix().cols());
   const Matrix<T, Rows, Size>& a = map.matrix();
-  Vector<T, Rows> mean = a.lazyProduct(f.mean()) + map.offset();
+  Vector<T, Rows> mean = detail::affine<T>(a, f.mean(), map.offset());
   detail::check_no_overflow(mean);
   return {std::move(mean), detail::image_spread(a, f.spread(), map.noise_spread())};
 }

@@ -30,7 +30,7 @@ std::optional<std::vector<Truth>> truth_of(const Model& model) {
   Joseph<Precise> filter{model.start.cast<Precise>(), model.p0.cast<Precise>()};
   const PreciseMatrix f = model.f.cast<Precise>(), q = model.q.cast<Precise>();
   const PreciseMatrix h = model.h.cast<Precise>(), r = model.r.cast<Precise>();
-  VectorXd scale = deviations_of(filter), widest = scale;
+  VectorXd scale = deviations_of(filter), widest = scale.cwiseMax(model.unit);
   const auto rescale = [&] {
     const VectorXd now = deviations_of(filter);
     widest = widest.cwiseMax(now);
@@ -46,7 +46,11 @@ std::optional<std::vector<Truth>> truth_of(const Model& model) {
     filter.update(h, r, y.cast<Precise>());
     if (!(filter.least_pivot > exact * exact)) return {};
     rescale();
-    truth.push_back({moments(filter.mean, filter.covariance), scale});
+    Moments found = moments(filter.mean, filter.covariance);
+    // What is left of an exact coordinate's covariances is the rounding of the 77th digit.
+    const VectorXd varies = (deviations_of(filter).array() > exact * widest.array()).cast<double>();
+    found.covariance = varies.asDiagonal() * found.covariance * varies.asDiagonal();
+    truth.push_back({found, scale});
   }
   return truth;
 }
@@ -65,6 +69,9 @@ double error_of(const Moments& found, const Truth& truth) {
   }
   return worst;
 }
+
+template <class T>
+constexpr bool has_wider_type = !std::same_as<ps::detail::Wide<T>, T>;
 
 /// The worst error of each filter on each model.
 template <class T>
@@ -94,16 +101,22 @@ struct Errors {
     joseph.push_back(plain_error);
   }
 
-  /// Two orders of rounding never give ordered errors on every input, so "no worse" means both:
+  /// Errors under this count as equal.
+  static constexpr double floor = 16 * std::numeric_limits<T>::epsilon();
+
+  [[nodiscard]] double ratio_at(std::size_t i) const {
+    return std::max(ours[i], floor) / std::max(joseph[i], floor);
+  }
+
+  /// Two orders of rounding never give ordered errors on every input, so "no worse" means:
   ///  - at every rank of the sorted errors, ours is at most Joseph's;
   ///  - on every model where Joseph's form keeps a digit, ours is within `luck` times its error.
-  /// Errors under `floor` count as equal.
   void check_no_worse(const char* type) {
-    constexpr double floor = 16 * std::numeric_limits<T>::epsilon(), luck = 64, one_digit = 0.1;
+    constexpr double luck = has_wider_type<T> ? 16 : 64, one_digit = 0.1;
     int worse = 0, better = 0;
     double worst_ratio = 0;
     for (std::size_t i = 0; i < ours.size(); ++i) {
-      const double ratio = std::max(ours[i], floor) / std::max(joseph[i], floor);
+      const double ratio = ratio_at(i);
       if (joseph[i] < one_digit) worst_ratio = std::max(worst_ratio, ratio);
       worse += ratio > 4 ? 1 : 0;
       better += ratio < 0.25 ? 1 : 0;
@@ -117,7 +130,7 @@ struct Errors {
     };
     INFO(std::string(type), ", ", ours.size(), " models. Ours: ", summary(ours),
          ". Joseph: ", summary(joseph), ". Ours is 4 times better on ", better,
-         " and 4 times worse on ", worse);
+         " and 4 times worse on ", worse, ", at most ", worst_ratio, " times");
     CHECK(worst_ratio <= luck);
     CHECK(std::equal(ours.begin(), ours.end(), joseph.begin(),
                      [&](double a, double b) { return a <= std::max(b, floor); }));
@@ -157,6 +170,19 @@ TEST_CASE("filter: no worse than Joseph's form, on thousands of badly scaled mod
   }
   single.check_no_worse("float");
   wider.check_no_worse("double");
+}
+
+TEST_CASE_TEMPLATE("filter: models whose steps cancel keep their digits", T, float, double) {
+  if (!has_wider_type<T>) return;
+  // Readings that pin a coordinate only together, exact readings, and a nearly singular noise.
+  for (const std::uint64_t seed :
+       {1006672, 1013672, 1014997, 1021766, 1027235, 1019528, 1010800, 1031942, 1000195}) {
+    INFO("seed ", seed);
+    const Model model = Generator(seed).model(10);
+    Errors<T> errors;
+    errors.add(model, truth_of(model).value());
+    CHECK(errors.ratio_at(0) <= 2);
+  }
 }
 
 TEST_CASE("filter: states and readings that fill several vectors, with some left over") {

@@ -37,9 +37,9 @@ struct DirectReadings {
   }
 
   /// The multiple of its earlier reading that reading i is, but for their noise.
-  template <Real T>
-  [[nodiscard]] T multiple(const Matrix<T, Rows, Size>& h, Index i) const {
-    return h(i, coordinate[i]) / h(earlier[i], coordinate[i]);
+  template <Real Result, Real T>
+  [[nodiscard]] Result multiple(const Matrix<T, Rows, Size>& h, Index i) const {
+    return Result(h(i, coordinate[i])) / h(earlier[i], coordinate[i]);
   }
 };
 

@@ -14,18 +14,26 @@ class Elimination : public SourceArray<T> {
   using Array = SourceArray<T>;
 
  public:
+  using W = Wide<T>;
+
   static constexpr Index storage_size(Index rows, Index cols) {
-    return Array::storage_size(rows, cols) + rows * (rows + 3) + cols;
+    return Array::storage_size(rows, cols) + 2 * (rows + cols);
+  }
+  static constexpr Index wide_storage_size(Index rows, Index cols) {
+    return Array::wide_storage_size(rows, cols) + rows * (rows + 1) + cols;
   }
 
-  Elimination(T* storage, Index rows, Index cols)
-      : Array(storage, rows, cols),
-        factor_(storage + Array::storage_size(rows, cols)),
+  Elimination(T* storage, W* wide_storage, Index rows, Index cols)
+      : Array(storage, wide_storage, rows, cols),
+        factor_(wide_storage + Array::wide_storage_size(rows, cols)),
         variances_(factor_ + rows * rows),
-        scales_(variances_ + rows),
+        pivots_(variances_ + rows),
+        scales_(storage + Array::storage_size(rows, cols)),
         is_settled_(scales_ + rows),
-        pivots_(is_settled_ + rows) {
-    std::fill(factor_, pivots_ + cols, T(0));
+        row_sizes_(is_settled_ + rows),
+        pivot_sizes_(row_sizes_ + cols) {
+    std::fill(factor_, pivots_ + cols, W(0));
+    std::fill(scales_, pivot_sizes_ + cols, T(0));
   }
 
   /// At most `count` combinations of the first `rows` rows can be exact, as the caller knows from
@@ -51,15 +59,15 @@ class Elimination : public SourceArray<T> {
   }
 
   /// The coefficient of new source j in row i.
-  [[nodiscard]] const T& factor(Index i, Index j) const { return factor_[i + j * rows_]; }
-  [[nodiscard]] const T& variance(Index j) const { return variances_[j]; }
+  [[nodiscard]] const W& factor(Index i, Index j) const { return factor_[i + j * rows_]; }
+  [[nodiscard]] const W& variance(Index j) const { return variances_[j]; }
 
   template <int Rows, int Cols>
   [[nodiscard]] Matrix<T, Rows, Cols> factors(Index row, Index col, Index rows, Index cols) const {
     Matrix<T, Rows, Cols> block;
     block.resize(rows, cols);
     for (Index j = 0; j < cols; ++j) {
-      for (Index i = 0; i < rows; ++i) block(i, j) = factor(row + i, col + j);
+      for (Index i = 0; i < rows; ++i) block(i, j) = static_cast<T>(factor(row + i, col + j));
     }
     return block;
   }
@@ -69,27 +77,27 @@ class Elimination : public SourceArray<T> {
   [[nodiscard]] Spread<T, Size> spread(Index first, Index count) {
     eliminate(first, count);
     return {factors<Size, Size>(first, first, count, count),
-            Eigen::Map<const Vector<T, Size>>(variances_ + first, count)};
+            Eigen::Map<const Vector<W, Size>>(variances_ + first, count).template cast<T>()};
   }
 
  private:
+  using Array::clear, Array::entry, Array::magnitude, Array::raise, Array::subtract;
   using Array::cols_, Array::rows_, Array::weights_;
-  using Array::entry, Array::magnitude, Array::raise, Array::subtract;
   using Array::finite_variance, Array::is_proper, Array::is_unknown, Array::weighted_squares;
 
-  T& new_factor(Index i, Index j) { return factor_[i + j * rows_]; }
+  W& new_factor(Index i, Index j) { return factor_[i + j * rows_]; }
 
   /// Any trace of an unknown source makes a row unknown, so those entries are judged one by one.
   /// The others are judged together: a row is exact if all of them have cancelled.
   void drop_rounding_errors(Index first) {
     for (Index k = 0; k < cols_; ++k) {
       for (Index i = first; is_unknown(k) && i < rows_; ++i)
-        drop_if_within<T>(entry(i, k), tolerance_ * magnitude(i, k));
+        drop_if_within<W>(entry(i, k), tolerance_ * magnitude(i, k));
     }
     for (Index i = first; i < judged_rows_ && exact_rows_left_ > 0; ++i) {
       if (is_settled_[i] != T(0) || !has_cancelled(i)) continue;
       for (Index k = 0; k < cols_; ++k) {
-        if (is_proper(k)) drop_if_within(entry(i, k), infinity<T>());
+        if (is_proper(k)) drop_if_within(entry(i, k), infinity<W>());
         magnitude(i, k) = T(0);
       }
       is_settled_[i] = T(1);
@@ -106,7 +114,8 @@ class Elimination : public SourceArray<T> {
   /// row's variance must also be too small to show beside its terms.
   bool has_cancelled(Index i) {
     for (Index k = 0; k < cols_; ++k) {
-      if (weights_[k] > T(0) && abs_of(entry(i, k)) > tolerance_ * magnitude(i, k)) return false;
+      if (weights_[k] > T(0) && size_of<T>(entry(i, k)) > tolerance_ * magnitude(i, k))
+        return false;
     }
     return finite_variance(i) <= epsilon<T>() * scales_[i];
   }
@@ -125,12 +134,12 @@ class Elimination : public SourceArray<T> {
       Index col = -1;
       T size(0);
       for (Index k = 0; k < cols_; ++k) {
-        if (!is_unknown(k) || !(abs_of(entry(i, k)) > size)) continue;
-        size = abs_of(entry(i, k));
+        if (!is_unknown(k) || !(size_of<T>(entry(i, k)) > size)) continue;
+        size = size_of<T>(entry(i, k));
         col = k;
       }
       if (col < 0) continue;
-      const T ratio = sqrt_of(finite_variance(i)) / size;
+      const T ratio = sqrt_of(static_cast<T>(finite_variance(i))) / size;
       if (ratio < best_ratio || (ratio == best_ratio && size > best_size)) {
         best = {i, col};
         best_ratio = ratio;
@@ -144,17 +153,18 @@ class Elimination : public SourceArray<T> {
   bool eliminate_unknown(Index first, Index end) {
     const auto [p, c] = unknown_pivot(first, end);
     if (p < 0) return false;
-    const T pivot = entry(p, c);
+    const W pivot = entry(p, c);
     for (Index i = first; i < rows_; ++i) {
       if (i == p) continue;
-      const T slope = entry(i, c) / pivot;
-      if (!is_finite(slope)) normal_overflow();
+      const W slope = entry(i, c) / pivot;
+      if (!is_finite(static_cast<T>(slope))) normal_overflow();
       const T slope_magnitude =
-          larger<T>(magnitude(i, c), abs_of(slope) * magnitude(p, c)) / abs_of(pivot);
+          larger<T>(magnitude(i, c), size_of<T>(slope) * magnitude(p, c)) / size_of<T>(pivot);
       for (Index k = 0; k < cols_; ++k) {
         subtract(i, k, slope * entry(p, k));
         raise(i, k,
-              larger<T>(abs_of(slope) * magnitude(p, k), slope_magnitude * abs_of(entry(p, k))));
+              larger<T>(size_of<T>(slope) * magnitude(p, k),
+                        slope_magnitude * size_of<T>(entry(p, k))));
       }
       entry(i, c) = T(0);
       new_factor(i, p) = slope;
@@ -163,13 +173,13 @@ class Elimination : public SourceArray<T> {
     // Clears row p in the block's earlier unknown sources.
     for (Index j = first; j < end; ++j) {
       if (variances_[j] != infinity<T>()) continue;
-      const T overlap = factor(p, j);
+      const W overlap = factor(p, j);
       for (Index i = first; i < rows_; ++i) {
-        const T term = overlap * factor(i, p);
-        drop_if_within<T>(new_factor(i, j) -= term, tolerance_ * abs_of(term));
+        const W term = overlap * factor(i, p);
+        drop_if_within<W>(new_factor(i, j) -= term, tolerance_ * abs_of(term));
       }
     }
-    for (Index k = 0; k < cols_; ++k) entry(p, k) = magnitude(p, k) = T(0);
+    for (Index k = 0; k < cols_; ++k) clear(p, k);
     variances_[p] = infinity<T>();
     is_settled_[p] = T(1);
     weights_[c] = T(0);
@@ -180,57 +190,69 @@ class Elimination : public SourceArray<T> {
   /// rows, and with vague sources they can exceed its true variance. A second regression removes
   /// them.
   void reorthogonalise(Index p) {
-    const T rest = finite_variance(p);
+    const W rest = finite_variance(p);
     for (Index j = 0; j < p; ++j) {
       if (variances_[j] == infinity<T>()) continue;
-      const T explained = factor(p, j) * variances_[j] * factor(p, j);
+      const W explained = factor(p, j) * variances_[j] * factor(p, j);
       if (!(explained > T(cancellation_ratio) * rest)) continue;
-      T covariance(0);
+      W covariance(0);
       for (Index k = 0; k < cols_; ++k) {
         if (!is_unknown(k)) covariance += entry(p, k) * weights_[k] * entry(j, k);
       }
-      const T slope = covariance / variances_[j];
+      const W slope = covariance / variances_[j];
       for (Index k = 0; k < cols_; ++k) subtract(p, k, slope * entry(j, k));
       new_factor(p, j) += slope;
     }
   }
 
+  /// Raises the magnitudes of row i for subtracting `slope` times row p, of variance `total`.
+  void raise_by_regression(Index i, Index p, Index used, const T& slope, const T& total) {
+    T largest_term(0);
+    for (Index k = 0; k < used; ++k) {
+      raise(i, k, slope * magnitude(p, k));
+      largest_term = larger<T>(largest_term, magnitude(i, k) * pivot_sizes_[k]);
+    }
+    const T slope_magnitude = largest_term / total;
+    for (Index k = 0; k < used; ++k) raise(i, k, slope_magnitude * row_sizes_[k]);
+  }
+
   /// Regresses the later rows on row p.
   void eliminate_finite(Index p) {
-    new_factor(p, p) = T(1);
+    new_factor(p, p) = W(1);
     reorthogonalise(p);
-    const T total = finite_variance(p);
+    const W total = finite_variance(p);
     if (total < least_variance<T>()) return;
     variances_[p] = total;
     Index used = 0;
+    bool has_ranks_to_decide = exact_rows_left_ > 0;
     for (Index k = 0; k < cols_; ++k) {
-      pivots_[k] = is_unknown(k) ? T(0) : T(entry(p, k) * weights_[k]);
-      if (!std::floating_point<T> || magnitude(p, k) > T(0)) used = k + 1;
-      if (is_unknown(k)) magnitude(p, k) = T(0);
+      pivots_[k] = is_unknown(k) ? W(0) : W(entry(p, k) * weights_[k]);
+      pivot_sizes_[k] = size_of<T>(pivots_[k]);
+      row_sizes_[k] = size_of<T>(entry(p, k));
+      if (!std::floating_point<T> || magnitude(p, k) > T(0) || entry(p, k) != W(0)) used = k + 1;
+      if (!is_unknown(k)) continue;
+      magnitude(p, k) = T(0);
+      has_ranks_to_decide = true;
     }
     for (Index i = p + 1; i < rows_; ++i) {
-      T covariance(0), largest_term(0);
+      W covariance(0);
       for (Index k = 0; k < used; ++k) covariance += entry(i, k) * pivots_[k];
-      const T slope = covariance / total;
-      for (Index k = 0; k < used; ++k) {
-        raise(i, k, abs_of(slope) * magnitude(p, k));
-        largest_term = larger<T>(largest_term, magnitude(i, k) * abs_of(pivots_[k]));
-      }
-      const T slope_magnitude = largest_term / total;
-      for (Index k = 0; k < used; ++k) {
-        subtract(i, k, slope * entry(p, k));
-        raise(i, k, slope_magnitude * abs_of(entry(p, k)));
-      }
+      const W slope = covariance / total;
+      if (has_ranks_to_decide)
+        raise_by_regression(i, p, used, size_of<T>(slope), static_cast<T>(total));
+      for (Index k = 0; k < used; ++k) subtract(i, k, slope * entry(p, k));
       new_factor(i, p) = slope;
     }
     drop_rounding_errors(p + 1);
   }
 
-  T* factor_;      ///< column by column
-  T* variances_;   ///< of the new sources
+  W* factor_;      ///< column by column
+  W* variances_;   ///< of the new sources
+  W* pivots_;      ///< the pivot row times the weights
   T* scales_;      ///< the variance that each row would have if nothing in it cancelled
   T* is_settled_;  ///< 1 for a row that has been found exact or unknown
-  T* pivots_;      ///< the pivot row times the weights
+  T* row_sizes_;   ///< of the pivot row's entries
+  T* pivot_sizes_;
   Index judged_rows_ = 0;
   Index exact_rows_left_ = 0;
   T tolerance_ = rank_tolerance<T>();
@@ -239,15 +261,20 @@ class Elimination : public SourceArray<T> {
 /// An `Elimination` with its storage.
 template <Real T, int Rows, int Cols>
 class EliminationOf {
-  static constexpr bool is_fixed = Rows != Eigen::Dynamic && Cols != Eigen::Dynamic;
-  Buffer<T, is_fixed ? static_cast<int>(Elimination<T>::storage_size(Rows, Cols)) : Eigen::Dynamic>
-      storage_;
+  static constexpr int fixed(Index size) {
+    return Rows == Eigen::Dynamic || Cols == Eigen::Dynamic ? Eigen::Dynamic
+                                                            : static_cast<int>(size);
+  }
+
+  Buffer<T, fixed(Elimination<T>::storage_size(Rows, Cols))> storage_;
+  Buffer<Wide<T>, fixed(Elimination<T>::wide_storage_size(Rows, Cols))> wide_storage_;
   Elimination<T> elimination_;
 
  public:
   EliminationOf(Index rows, Index cols)
       : storage_(Elimination<T>::storage_size(rows, cols)),
-        elimination_(storage_.data(), rows, cols) {}
+        wide_storage_(Elimination<T>::wide_storage_size(rows, cols)),
+        elimination_(storage_.data(), wide_storage_.data(), rows, cols) {}
   EliminationOf(const EliminationOf&) = delete;
   EliminationOf& operator=(const EliminationOf&) = delete;
 

@@ -14,19 +14,23 @@ void check_no_overflow(const Vector<T, Size>& values) {
   if (!((values * T(0)).sum() == T(0))) normal_overflow();
 }
 
-/// Whether a variance of `image` has cancelled so far that it may be a rounding error.
+/// Of the entries of a z, if those of z are independent and have finite `variances`.
 template <Real T, int Rows, int Size>
-bool may_have_lost_rank(const Matrix<T, Rows, Size>& a, const Spread<T, Size>& x,
-                        const Spread<T, Rows>& noise, const Spread<T, Rows>& image) {
-  if (!noise.has_exact()) return false;
-  const auto variances_of = [](const auto& m, const auto& weights) {
-    return (m * weights.asDiagonal()).cwiseProduct(m).rowwise().sum().eval();
-  };
+Vector<T, Rows> variances_of(const Matrix<T, Rows, Size>& a, const Vector<T, Size>& variances) {
+  Vector<T, Rows> sums = Vector<T, Rows>::Zero(a.rows());
+  for (Index j = 0; j < a.cols(); ++j) sums += a.col(j).cwiseProduct(a.col(j) * variances[j]);
+  return sums;
+}
+
+/// Whether a variance of `image` has cancelled so far that it has lost much of its accuracy, and
+/// may even be a rounding error.
+template <Real T, int Rows, int Size>
+bool image_has_cancelled(const Matrix<T, Rows, Size>& a, const Spread<T, Size>& x,
+                         const Spread<T, Rows>& noise, const Spread<T, Rows>& image) {
   const Vector<T, Rows> terms = variances_of(a, variances_of(x.basis, x.variances)) +
                                 variances_of(noise.basis, noise.variances);
   for (Index j = 0; j < noise.size(); ++j) {
-    if (noise.is_exact(j) && !image.is_exact(j) && image.variances[j] <= epsilon<T>() * terms[j])
-      return true;
+    if (image.variances[j] <= sqrt_of(epsilon<T>()) * terms[j] && !image.is_exact(j)) return true;
   }
   return false;
 }
@@ -69,7 +73,7 @@ Spread<T, Rows> image_spread(const Matrix<T, Rows, Size>& a, const Spread<T, Siz
     orthogonalise(a, x, noise, image);
     check_no_overflow(image.variances);
   }
-  if (!is_finite || may_have_lost_rank(a, x, noise, image)) image = degenerate_image(a, x, noise);
+  if (!is_finite || image_has_cancelled(a, x, noise, image)) image = degenerate_image(a, x, noise);
   return image;
 }
 
@@ -81,29 +85,45 @@ Spread<T, Rows> spread_of_sources(const Matrix<T, Rows, Size>& a,
                       Spread<T, Rows>::uniform(a.rows(), T(0)));
 }
 
+/// To drop a variance is to claim knowledge, so this is below the bound on the rounding of a pivot.
+template <Real T, int Size>
+T covariance_tolerance(Index size) {
+  return Semidefinite<T, Size>::rounding(size) / T(4);
+}
+
+/// Of a semi-definite matrix that is singular, or nearly so.
+template <Real T, int Size>
+[[gnu::noinline]] Spread<T, Size> degenerate_covariance(const Matrix<T, Size>& covariance) {
+  using W = Wide<T>;
+  const Index size = covariance.rows();
+  const W tolerance = covariance_tolerance<T, Size>(size);
+  const Vector<W, Size> scale = covariance.diagonal().cwiseAbs().template cast<W>();
+  Semidefinite<W, Size> factors(covariance.template cast<W>(), scale, tolerance);
+  // In a singular matrix, a rounding error would later pass for a break in an exact relation.
+  for (Index j = 0; j < size && factors.rank < size; ++j) {
+    if (factors.weights[j] == W(0)) continue;
+    const W error = tolerance / sqrt_of(factors.weights[j]);
+    for (Index i = 0; i < size; ++i)
+      drop_if_within<W>(factors.basis(i, j), error * sqrt_of(scale[i]));
+  }
+  EliminationOf<T, Size, Size> array(size, size);
+  array->place(0, 0, Spread<W, Size>{factors.basis, factors.weights});
+  array->widen_magnitudes();
+  array->allow_exact(size - factors.rank, size);
+  return array->template spread<Size>(0, size);
+}
+
 /// Of a symmetric matrix, which is checked to be semi-definite.
 template <Real T, int Size>
 Spread<T, Size> spread_of_covariance(const char* where, const char* name,
                                      const Matrix<T, Size>& covariance) {
-  const Index size = covariance.rows();
-  // To drop a variance is to claim knowledge, so the tolerance is below the bound on rounding.
-  const T tolerance = Semidefinite<T, Size>::rounding(size) / T(4);
-  auto factors = checked_factors(where, name, covariance, tolerance);
-  // In a singular matrix, a rounding error would later pass for a break in an exact relation.
-  for (Index j = 0; j < size && factors.rank < size; ++j) {
-    if (factors.weights[j] == T(0)) continue;
-    const T error = tolerance / sqrt_of(factors.weights[j]);
-    for (Index i = 0; i < size; ++i)
-      drop_if_within<T>(factors.basis(i, j), error * sqrt_of(abs_of(covariance(i, i))));
-  }
+  auto factors =
+      checked_factors(where, name, covariance, covariance_tolerance<T, Size>(covariance.rows()));
+  if ((covariance.diagonal().array() > factors.weights.array() * T(cancellation_ratio)).any())
+    return degenerate_covariance(covariance);
   if (std::floating_point<T> && factors.basis.isLowerTriangular(T(0)))
     return {std::move(factors.basis), std::move(factors.weights)};
-  if (factors.rank == size) return spread_of_sources(factors.basis, factors.weights);
-  EliminationOf<T, Size, Size> array(size, size);
-  array->place(0, 0, Spread<T, Size>{factors.basis, factors.weights});
-  array->widen_magnitudes();
-  array->allow_exact(size - factors.rank, size);
-  return array->template spread<Size>(0, size);
+  return spread_of_sources(factors.basis, factors.weights);
 }
 
 /// Of a symmetric matrix, which is checked to be semi-definite.

@@ -57,50 +57,57 @@ Conditioned<T, Rows, Size> eliminate_readings(Elimination<T>& array, const Vecto
   array.place(0, size, noise);
   array.place(rows, 0, x);
   array.allow_exact(x.exact_count() + noise.exact_count(), rows + size);
-  Conditioned<T, Rows, Size> result{mean, {}, y - h.lazyProduct(mean), y, T(0)};
+  using W = Wide<T>;
+  Vector<W, Size> centre = mean.template cast<W>();
+  Vector<W, Rows> residuals = affine<W>(h, -centre, y);
   const DirectReadings direct(x, h, noise);
   for (Index k = 0; k < size; ++k) {
     const Index i = direct.sharpest[k];
     if (i < 0) continue;
-    array.subtract_row(rows + k, i, T(1) / h(i, k), size);
-    result.mean[k] = y[i] / h(i, k);
+    array.subtract_row(rows + k, i, W(1) / h(i, k), size);
+    centre[k] = W(y[i]) / h(i, k);
   }
   for (Index i = rows - 1; i >= 0; --i) {
     const Index earlier = direct.earlier[i];
     if (earlier < 0) continue;
-    array.subtract_row(i, earlier, direct.multiple(h, i), size);
-    result.residuals[i] = y[i] - direct.multiple(h, i) * y[earlier];
+    const W multiple = direct.template multiple<W>(h, i);
+    array.subtract_row(i, earlier, multiple, size);
+    residuals[i] = y[i] - multiple * y[earlier];
   }
   for (Index i = 0; i < rows; ++i) array.eliminate(i, 1);
 
-  const auto apply_gains = [&](Vector<T, Rows>& residuals) {
+  const auto apply_gains = [&](Vector<W, Rows>& gaps) {
     for (Index i = 0; i < rows; ++i) {
-      for (Index k = i + 1; k < rows; ++k) residuals[k] -= array.factor(k, i) * residuals[i];
-      for (Index j = 0; j < size; ++j) result.mean[j] += array.factor(rows + j, i) * residuals[i];
+      for (Index k = i + 1; k < rows; ++k) gaps[k] -= array.factor(k, i) * gaps[i];
+      for (Index j = 0; j < size; ++j) centre[j] += array.factor(rows + j, i) * gaps[i];
     }
   };
-  apply_gains(result.residuals);
+  apply_gains(residuals);
+  // A second pass meets exact readings to the rounding of the new mean, and not of the old.
+  Vector<W, Rows> misses = affine<W>(h, -centre, y);
+  for (Index i = 0; i < rows; ++i) {
+    if (noise.variance(i) != T(0)) misses[i] = W(0);
+  }
+  apply_gains(misses);
 
+  Conditioned<T, Rows, Size> result{
+      centre.template cast<T>(), {}, residuals.template cast<T>(), y, T(0)};
   Vector<T, Rows> magnitudes =
       noise.mean_magnitudes(y) + h.cwiseAbs().lazyProduct(x.mean_magnitudes(mean));
-  Vector<T, Rows> misses = y - h.lazyProduct(result.mean);
   for (Index i = 0; i < rows; ++i) {
-    const T &residual = result.residuals[i], &variance = array.variance(i);
+    const T &residual = result.residuals[i], variance = static_cast<T>(array.variance(i));
     result.variances[i] = variance;
-    for (Index k = i + 1; k < rows; ++k)
-      magnitudes[k] = larger<T>(magnitudes[k], abs_of(array.factor(k, i)) * magnitudes[i]);
+    for (Index k = i + 1; k < rows; ++k) {
+      const T slope = static_cast<T>(array.factor(k, i));
+      magnitudes[k] = larger<T>(magnitudes[k], abs_of(slope) * magnitudes[i]);
+    }
     if (variance == T(0)) {
       if (abs_of(residual) > agreement_tolerance<T>() * magnitudes[i])
         result.squared_distance = infinity<T>();
+      if (noise.variance(i) == T(0)) restore_relation(h.row(i), y[i], result.mean);
     } else if (variance != infinity<T>()) {
       result.squared_distance += residual / variance * residual;
     }
-    if (noise.variance(i) != T(0)) misses[i] = T(0);
-  }
-  // A second pass meets exact readings to the rounding of the new mean, and not of the old.
-  apply_gains(misses);
-  for (Index i = 0; i < rows; ++i) {
-    if (noise.variance(i) == T(0)) restore_relation(h.row(i), y[i], result.mean);
   }
   return result;
 }
@@ -120,16 +127,41 @@ template <Real T, int Rows, int Size>
   return result;
 }
 
+/// The loss of four bits of a deviation, beyond which an update is repeated in the wide type.
+inline constexpr double greatest_uneven_shrinkage = 256;
+
+/// Whether a coordinate has shrunk far more than some source has. Its coefficient on that source
+/// then has errors in proportion to its old deviation, unless it was taken from a direct reading.
+template <Real T, int Rows, int Size>
+bool update_has_cancelled(const Spread<T, Size>& prior, const Spread<T, Size>& posterior,
+                          const DirectReadings<Rows, Size>& direct) {
+  T most_kept(0);
+  for (Index j = 0; j < prior.size(); ++j) {
+    if (prior.is_proper(j))
+      most_kept = larger<T>(most_kept, posterior.variances[j] / prior.variances[j]);
+  }
+  const Vector<T, Size> before = variances_of(prior.basis, prior.variances);
+  const Vector<T, Size> after = variances_of(posterior.basis, posterior.variances);
+  for (Index k = 0; k < prior.size(); ++k) {
+    if (direct.sharpest[k] < 0 && most_kept * before[k] > T(greatest_uneven_shrinkage) * after[k])
+      return true;
+  }
+  return false;
+}
+
 template <Real T, int Rows, int Size>
 Conditioned<T, Rows, Size> regular_condition(const Vector<T, Size>& mean, const Spread<T, Size>& x,
                                              const Matrix<T, Rows, Size>& h,
                                              const Spread<T, Rows>& noise,
                                              const Vector<T, Rows>& y) {
-  Conditioned<T, Rows, Size> result{mean, x, y - h.lazyProduct(mean), y, T(0)};
-  rotate_readings(h, noise, y, result.mean, result.spread, result.residuals, result.variances);
+  Conditioned<T, Rows, Size> result{mean, x, affine<T>(h, -mean, y), y, T(0)};
+  const auto direct =
+      rotate_readings(h, noise, y, result.mean, result.spread, result.residuals, result.variances);
   check_no_overflow(result.variances);
   check_no_overflow(result.mean);
   result.squared_distance = result.residuals.cwiseQuotient(result.variances).dot(result.residuals);
+  if (direct && update_has_cancelled(x, result.spread, *direct))
+    result = degenerate_condition(mean, x, h, noise, y);
   return result;
 }
 

@@ -22,7 +22,8 @@ constexpr int panel_height(int rows) {
 template <Real T, int Rows, int Cols>
 class Panels {
  public:
-  static constexpr int height = std::floating_point<T> ? panel_height(Rows) : 1;
+  static constexpr bool has_vectors = std::same_as<T, float> || std::same_as<T, double>;
+  static constexpr int height = has_vectors ? panel_height(Rows) : 1;
   using Lane = Vector<T, height>;
 
   Panels(Index rows, Index cols) : rows_(rows), cols_(cols), lanes_(count() * cols) {}
@@ -156,11 +157,12 @@ bool has_sharp_reading(Readings& readings, const Spread<T, Size>& x, const Sprea
 /// Conditions x on H x + noise, one reading at a time, by Bierman's update. The later readings are
 /// updated along with x, so their noise may be correlated. No source may be unknown, and none of
 /// the noise's exact. `residuals` become those given the earlier readings, which have `variances`.
+/// Returns the direct readings, if any reading was sharp.
 template <Real T, int Rows, int Size>
-[[gnu::flatten]] void rotate_readings(const Matrix<T, Rows, Size>& h, const Spread<T, Rows>& noise,
-                                      const Vector<T, Rows>& y, Vector<T, Size>& mean,
-                                      Spread<T, Size>& x, Vector<T, Rows>& residuals,
-                                      Vector<T, Rows>& variances) {
+[[gnu::flatten]] std::optional<DirectReadings<Rows, Size>> rotate_readings(
+    const Matrix<T, Rows, Size>& h, const Spread<T, Rows>& noise, const Vector<T, Rows>& y,
+    Vector<T, Size>& mean, Spread<T, Size>& x, Vector<T, Rows>& residuals,
+    Vector<T, Rows>& variances) {
   constexpr int width = size_sum(Size, 1);  // The last column is the mean.
   using Readings = Panels<T, Rows, width>;
   using State = Panels<T, Size, width>;
@@ -183,7 +185,8 @@ template <Real T, int Rows, int Size>
 #pragma GCC unroll 2
   for (Index i = 0; i < rows; ++i) {
     for (Index j = 0; direct && direct->earlier[i] >= 0 && j < size; ++j)
-      readings(i, j) = noises(i, j) - direct->multiple(h, i) * noises(direct->earlier[i], j);
+      readings(i, j) =
+          noises(i, j) - direct->template multiple<T>(h, i) * noises(direct->earlier[i], j);
     partial[size] = noise.variances[i];
 #pragma GCC unroll 4
     for (Index j = size - 1; j >= 0; --j) {
@@ -229,6 +232,7 @@ template <Real T, int Rows, int Size>
     for (Index j = 0; j < k; ++j) x.basis(k, j) = -noises(i, j) / h(i, k);
     mean[k] = (y[i] - noises(i, size)) / h(i, k);
   }
+  return direct;
 }
 
 }  // namespace possibility::detail
