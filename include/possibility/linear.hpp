@@ -29,7 +29,7 @@ class Linear {
 
   /// The noise is an independent normal possibility function. Its covariance may be singular.
   template <class Derived>
-  [[nodiscard]] Linear with_noise(const Eigen::MatrixBase<Derived>& covariance) const {
+  [[nodiscard]] Linear with_noise(const Eigen::EigenBase<Derived>& covariance) const {
     Linear result = *this;
     result.noise_ =
         detail::checked_symmetric<T, Rows>("Linear", "noise", covariance, matrix_.rows());
@@ -75,7 +75,10 @@ MultivariateNormal<T, Rows> image(const MultivariateNormal<T, Size>& f,
   detail::check_size("image", "the mean", f.size(), map.matrix().cols());
   const Matrix<T, Rows, Size>& a = map.matrix();
   Vector<T, Rows> mean = detail::affine<T>(a, f.mean(), map.offset());
-  detail::check_no_overflow(mean);
+  if (detail::has_overflowed(mean)) [[unlikely]] {
+    mean = detail::affine<T>(a, f.spread().without_unknown(f.mean()), map.offset());
+    detail::check_no_overflow(mean);
+  }
   return {std::move(mean), detail::image_spread(a, f.spread(), map.noise_spread())};
 }
 

@@ -41,13 +41,19 @@ class LinearGaussian {
   using State = MultivariateNormal<T, Cols>;
 
   template <class Design, class Covariance>
-  LinearGaussian(const Eigen::MatrixBase<Design>& h,
-                 const Eigen::MatrixBase<Covariance>& covariance)
+  LinearGaussian(const Eigen::MatrixBase<Design>& h, const Eigen::EigenBase<Covariance>& covariance)
       : h_(detail::checked_matrix<T, Rows, Cols>(name, "H", h)),
         noise_(detail::spread_of_covariance(
             name, "covariance",
             detail::checked_symmetric<T, Rows>(name, "covariance", covariance, h.rows()))),
         log_noise_peak_(log_peak(noise_.variances)) {}
+
+  /// With independent noise of the same variance in each reading.
+  template <class Design>
+  LinearGaussian(const Eigen::MatrixBase<Design>& h, const std::type_identity_t<T>& variance)
+      : LinearGaussian(h,
+                       Vector<T, Rows>::Constant(Rows == Eigen::Dynamic ? h.rows() : Rows, variance)
+                           .asDiagonal()) {}
 
   /// The same noise with another H, which saves factorising it again.
   template <class Design, int OtherCols = Design::ColsAtCompileTime>
@@ -198,8 +204,8 @@ class LinearGaussian {
   std::optional<Spread> redundancy_ = redundancy();
 };
 
-template <class Design, class Covariance>
-LinearGaussian(const Eigen::MatrixBase<Design>&, const Eigen::MatrixBase<Covariance>&)
+template <class Design, class Noise>
+LinearGaussian(const Eigen::MatrixBase<Design>&, const Noise&)
     -> LinearGaussian<typename Design::Scalar, Design::RowsAtCompileTime,
                       Design::ColsAtCompileTime>;
 

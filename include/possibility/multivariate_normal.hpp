@@ -29,7 +29,7 @@ class MultivariateNormal {
   /// rounding of 0, relative to the diagonal, counts as null.
   template <class Centre, class Precision>
   MultivariateNormal(const Eigen::MatrixBase<Centre>& mean,
-                     const Eigen::MatrixBase<Precision>& precision)
+                     const Eigen::EigenBase<Precision>& precision)
       : mean_(validated(mean)),
         spread_(detail::spread_of_precision(
             name, "precision",
@@ -42,7 +42,7 @@ class MultivariateNormal {
   /// x is known exactly across the null space of the covariance.
   template <class Centre, class Covariance>
   static MultivariateNormal from_covariance(const Eigen::MatrixBase<Centre>& mean,
-                                            const Eigen::MatrixBase<Covariance>& covariance) {
+                                            const Eigen::EigenBase<Covariance>& covariance) {
     Point centre = validated(mean);
     return {std::move(centre),
             detail::spread_of_covariance(
@@ -249,7 +249,7 @@ class MultivariateNormal {
 };
 
 template <class Centre, class Precision>
-MultivariateNormal(const Eigen::MatrixBase<Centre>&, const Eigen::MatrixBase<Precision>&)
+MultivariateNormal(const Eigen::MatrixBase<Centre>&, const Eigen::EigenBase<Precision>&)
     -> MultivariateNormal<typename Centre::Scalar, Centre::SizeAtCompileTime>;
 
 }  // namespace possibility

@@ -249,10 +249,30 @@ TEST_CASE("update: a long design matrix gives what its rows give one by one") {
         1e-12);
 }
 
-TEST_CASE("normal: an overflow is an error") {
+TEST_CASE("normal: a variance that overflows becomes unknown, and a mean that does is an error") {
   const State f = State::from_covariance(reading(0), number(1e300));
-  CHECK_ERROR(std::domain_error, "overflowed", ps::image(f, ps::Linear(number(1e10))));
+  CHECK(ps::image(f, ps::Linear(number(1e10))).is_ignorant());
   CHECK(ps::temper(f, 1e-20).is_ignorant());
+  const State far = State::from_covariance(reading(1e300), number(1));
+  CHECK_ERROR(std::domain_error, "overflowed", ps::image(far, ps::Linear(number(1e10))));
+
+  // No sensor sees the second coordinate, which grows without bound.
+  const auto motion =
+      ps::Linear(MatrixXd{{1, 0}, {0, 1e3}}).with_noise(VectorXd::Ones(2).asDiagonal());
+  const ps::LinearGaussian sensor(MatrixXd{{1, 0}}, 1);
+  State state = State::from_covariance(VectorXd::Ones(2), VectorXd::Ones(2).asDiagonal());
+  for (int t = 0; t < 150; ++t)
+    state = ps::update(ps::image(state, motion), sensor, reading(3)).function;
+  CHECK(ps::marginal(state, 1).is_ignorant());
+  CHECK(relative_error(state.mean()[0], 3) < 1e-14);
+  CHECK(relative_error(ps::marginal(state, 0).variance(), (std::sqrt(5.0) - 1) / 2) < 1e-14);
+}
+
+TEST_CASE("update: the mean moves no further along unknown directions than it must") {
+  const State prior(VectorXd{{4.0, 2.0, 7.0}}, MatrixXd::Zero(3, 3));
+  const State f =
+      ps::update(prior, ps::LinearGaussian(MatrixXd{{1, 2, 0}}, 0.04), reading(13)).function;
+  CHECK(matrix_error(f.mean(), VectorXd{{5.0, 4.0, 7.0}}) < 1e-15);
 }
 
 }  // namespace degenerate

@@ -47,15 +47,24 @@ class Elimination : public SourceArray<T> {
   /// taken from the top down, and each is then a `Spread`, given the blocks above it.
   void eliminate(Index first, Index count) {
     const Index end = first + count;
-    const auto reassess = [&] {
-      measure_scales(first);
-      drop_rounding_errors(first);
-    };
-    if (first == 0) reassess();
-    while (eliminate_unknown(first, end)) reassess();
+    if (first == 0) reassess(first);
+    while (eliminate_unknown(first, end)) reassess(first);
     for (Index i = first; i < end; ++i) {
       if (variances_[i] != infinity<T>()) eliminate_finite(i);
     }
+  }
+
+  /// Eliminates row p, a reading of the value `reading`, and returns whether it met a faint source.
+  ///
+  /// To solve for an unknown source that is seen only faintly gives it so vast a mean and deviation
+  /// that their rounding errors swamp all later readings. It gets a vague finite variance instead,
+  /// whose terms in the row dwarf both the rest of the row and the reading.
+  bool eliminate_bounding_faint(Index p, const T& reading) {
+    if (p == 0) reassess(p);
+    const bool is_faint = bound_faint_source(p, reading);
+    if (is_faint) reassess(p);
+    eliminate(p, 1);
+    return is_faint;
   }
 
   /// The coefficient of new source j in row i.
@@ -105,9 +114,10 @@ class Elimination : public SourceArray<T> {
     }
   }
 
-  void measure_scales(Index first) {
+  void reassess(Index first) {
     for (Index i = first; i < judged_rows_ && exact_rows_left_ > 0; ++i)
       scales_[i] = weighted_squares(&magnitude(i, 0));
+    drop_rounding_errors(first);
   }
 
   /// After a pivot that has itself nearly cancelled, the magnitudes allow almost anything. So the
@@ -147,6 +157,29 @@ class Elimination : public SourceArray<T> {
       }
     }
     return best;
+  }
+
+  bool bound_faint_source(Index p, const T& reading) {
+    constexpr double margin = 100;
+    const auto [row, c] = unknown_pivot(p, p + 1);
+    if (row < 0) return false;
+    const W pivot = entry(p, c);
+    const T deviation = sqrt_of(static_cast<T>(finite_variance(p)));
+    const T bound =
+        larger<T>(deviation / faint_share<T>(), T(margin) * abs_of(reading)) / magnitude(p, c);
+    if (!(deviation > bound * size_of<T>(pivot)) || !is_finite<T>(bound * bound)) return false;
+    // Source c becomes the one combination of unknown sources that the row sees.
+    for (Index k = 0; k < cols_; ++k) {
+      if (k == c || !is_unknown(k)) continue;
+      const W share = entry(p, k) / pivot;
+      for (Index i = p + 1; i < rows_; ++i) {
+        subtract(i, k, share * entry(i, c));
+        raise(i, k, size_of<T>(share) * magnitude(i, c));
+      }
+      clear(p, k);
+    }
+    weights_[c] = bound * bound;
+    return true;
   }
 
   /// Makes one row of the block an unknown source, if any depends on one.

@@ -9,9 +9,13 @@
 namespace possibility::detail {
 
 template <Real T, int Size>
+bool has_overflowed(const Vector<T, Size>& values) {
+  return !((values * T(0)).sum() == T(0));  // Only 0 times a finite number is 0.
+}
+
+template <Real T, int Size>
 void check_no_overflow(const Vector<T, Size>& values) {
-  // Only 0 times a finite number is 0.
-  if (!((values * T(0)).sum() == T(0))) normal_overflow();
+  if (has_overflowed(values)) normal_overflow();
 }
 
 /// Of the entries of a z, if those of z are independent and have finite `variances`.
@@ -50,6 +54,7 @@ void place_image(Elimination<T>& array, const Matrix<T, Rows, Size>& a, const Sp
                  const Spread<T, Rows>& noise) {
   array.place(0, 0, a, x);
   array.place(0, a.cols(), noise);
+  array.forget_overflowing_sources(a.cols());
   if (noise.has_exact())
     array.allow_exact(std::min(noise.exact_count(), x.exact_count() + dependent_rows(a)), a.rows());
 }
@@ -69,11 +74,9 @@ Spread<T, Rows> image_spread(const Matrix<T, Rows, Size>& a, const Spread<T, Siz
                              const Spread<T, Rows>& noise) {
   Spread<T, Rows> image;
   const bool is_finite = !x.has_unknown() && !noise.has_unknown();
-  if (is_finite) {
-    orthogonalise(a, x, noise, image);
-    check_no_overflow(image.variances);
-  }
-  if (!is_finite || image_has_cancelled(a, x, noise, image)) image = degenerate_image(a, x, noise);
+  if (is_finite) orthogonalise(a, x, noise, image);
+  if (!is_finite || has_overflowed(image.variances) || image_has_cancelled(a, x, noise, image))
+    image = degenerate_image(a, x, noise);
   return image;
 }
 

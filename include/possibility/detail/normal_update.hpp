@@ -44,6 +44,32 @@ void restore_unseen(const Matrix<T, Rows, Size>& h, Spread<T, Size>& x) {
   }
 }
 
+/// Moves `mean` along the unknown directions to its nearest point to `anchor`, and returns the move
+/// as values of the sources. The elimination leaves it at an arbitrary point, which would wander
+/// off geometrically from step to step, and take all the digits with it when the rank became full.
+template <Real T, int Size>
+Vector<T, Size> move_towards(const Vector<T, Size>& anchor, const Spread<T, Size>& x,
+                             Vector<T, Size>& mean) {
+  using Square = Matrix<T, Size>;
+  Vector<T, Size> move = Vector<T, Size>::Zero(x.size());
+  if (!x.has_unknown()) return move;
+  Square directions = x.basis.transpose();
+  for (Index j = 0; j < x.size(); ++j) {
+    if (!x.is_unknown(j)) directions.row(j).setZero();
+  }
+  const Square products = gram(directions);
+  const Semidefinite<T, Size> factors(products, products.diagonal(), matrix_slack<T>());
+  const Square dual = factors.dual_basis();
+  const Vector<T, Size> pull = directions.lazyProduct(anchor - mean);
+  for (Index k = 0; k < x.size(); ++k) {
+    if (factors.weights[k] > T(0))
+      move += dual.col(k) * T(dual.col(k).dot(pull) / factors.weights[k]);
+  }
+  if (has_overflowed(move)) move.setZero();
+  mean = affine<T>(Square(directions.transpose()), move, mean);
+  return move;
+}
+
 /// Puts [[H B, B_noise], [B, 0]] at the top of `array` and eliminates the readings. Returns all of
 /// the result but its spread, which is the next block of the array.
 template <Real T, int Rows, int Size>
@@ -74,7 +100,15 @@ Conditioned<T, Rows, Size> eliminate_readings(Elimination<T>& array, const Vecto
     array.subtract_row(i, earlier, multiple, size);
     residuals[i] = y[i] - multiple * y[earlier];
   }
-  for (Index i = 0; i < rows; ++i) array.eliminate(i, 1);
+  // Enough readings to fix the state are a regression, whose solution is wanted as it is.
+  Vector<bool, Rows> is_faint = Vector<bool, Rows>::Constant(rows, false);
+  for (Index i = 0; i < rows; ++i) {
+    if (rows < size) {
+      is_faint[i] = array.eliminate_bounding_faint(i, y[i]);
+    } else {
+      array.eliminate(i, 1);
+    }
+  }
 
   const auto apply_gains = [&](Vector<W, Rows>& gaps) {
     for (Index i = 0; i < rows; ++i) {
@@ -95,7 +129,8 @@ Conditioned<T, Rows, Size> eliminate_readings(Elimination<T>& array, const Vecto
   Vector<T, Rows> magnitudes =
       noise.mean_magnitudes(y) + h.cwiseAbs().lazyProduct(x.mean_magnitudes(mean));
   for (Index i = 0; i < rows; ++i) {
-    const T &residual = result.residuals[i], variance = static_cast<T>(array.variance(i));
+    const T &residual = result.residuals[i],
+            variance = is_faint[i] ? infinity<T>() : static_cast<T>(array.variance(i));
     result.variances[i] = variance;
     for (Index k = i + 1; k < rows; ++k) {
       const T slope = static_cast<T>(array.factor(k, i));
@@ -123,6 +158,7 @@ template <Real T, int Rows, int Size>
   auto result = eliminate_readings(*array, mean, x, h, noise, y);
   result.spread = array->template spread<Size>(h.rows(), h.cols());
   restore_unseen(h, result.spread);
+  move_towards(mean, result.spread, result.mean);
   check_no_overflow(result.mean);
   return result;
 }

@@ -120,10 +120,10 @@ bool has_independent_rows(const Matrix<T, Rows, Cols>& a) {
 /// A user's matrix, checked for its shape and for finite entries.
 template <Real T, int Rows, int Cols, class Derived>
 Matrix<T, Rows, Cols> checked_matrix(const char* where, const char* name,
-                                     const Eigen::MatrixBase<Derived>& given) {
+                                     const Eigen::EigenBase<Derived>& given) {
   check_dimension<Rows>(where, "the number of rows", given.rows());
   check_dimension<Cols>(where, "the number of columns", given.cols());
-  Matrix<T, Rows, Cols> m = given;
+  Matrix<T, Rows, Cols> m = given.derived();
   check_each_finite(where, name, m);
   return m;
 }
@@ -138,7 +138,7 @@ T matrix_slack() {
 /// A user's precision or covariance, checked and made exactly symmetric.
 template <Real T, int Size, class Derived>
 Matrix<T, Size> checked_symmetric(const char* where, const char* name,
-                                  const Eigen::MatrixBase<Derived>& given, Index size) {
+                                  const Eigen::EigenBase<Derived>& given, Index size) {
   check_shape(where, name, given, size, size);
   Matrix<T, Size> m = checked_matrix<T, Size, Size>(where, name, given);
   for (Index j = 0; j < size; ++j) {

@@ -60,6 +60,16 @@ class SourceArray {
     }
   }
 
+  /// Makes unknown any of the first `count` sources that could overflow the variance of a row.
+  void forget_overflowing_sources(Index count) {
+    const T limit = T((std::numeric_limits<T>::max)()) / from_count<T>(cols_);
+    for (Index k = 0; k < count; ++k) {
+      for (Index i = 0; i < rows_ && is_proper(k); ++i) {
+        if (entry(i, k) * weights_[k] * entry(i, k) > limit) weights_[k] = infinity<T>();
+      }
+    }
+  }
+
   /// For entries that were rounded in proportion to their whole row, as a Cholesky factor's are.
   void widen_magnitudes() {
     for (Index i = 0; i < rows_; ++i) {
@@ -105,7 +115,7 @@ class SourceArray {
   }
 
   W finite_variance(Index i) {
-    const W sum = weighted_squares(&entry(i, 0));
+    W sum = weighted_squares(&entry(i, 0));
     if (!is_finite(static_cast<T>(sum))) normal_overflow();
     return sum;
   }

@@ -65,6 +65,13 @@ T agreement_tolerance() {
   return root * sqrt_of(sqrt_of(root));
 }
 
+/// A reading sees an unknown source only faintly if its coefficient cancels to this share of its
+/// terms: epsilon^(3/8).
+template <Real T>
+T faint_share() {
+  return sqrt_of(rank_tolerance<T>());
+}
+
 /// A subtraction that shrinks a variance by more than this loses over three bits of its deviation.
 inline constexpr double cancellation_ratio = 64;
 
@@ -146,6 +153,14 @@ struct Spread {
       offset[j] = value;
     });
     return offset;
+  }
+
+  /// The point that differs from x only along unknown directions, and whose unknown sources are 0.
+  [[nodiscard]] Point without_unknown(Point x) const {
+    for (Index j = 0; j < size(); ++j) {
+      if (is_unknown(j)) x -= basis.col(j) * T(x[j]);
+    }
+    return x;
   }
 
   /// The transpose of `sources`, for values that are 0 at the unknown sources.

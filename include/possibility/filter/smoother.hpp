@@ -63,6 +63,7 @@ class KalmanSmoother {
       while (t > steps_at_updates_[k]) {
         const Step& step = steps_[--t];
         sources = affine_image(sources, step.gain, step.offset, step.rest);
+        sources = {sources.spread().without_unknown(sources.mean()), sources.spread()};
       }
       const State& filtered = steps_[t].before;
       smoothed[k] = affine_image(sources, filtered.spread().basis, filtered.mean(), none);
@@ -102,12 +103,14 @@ class KalmanSmoother {
     detail::EliminationOf<T, detail::size_sum(Rows, twice), detail::size_sum(Rows, Size)> array(
         rows + 2 * size, rows + size);
     array->place(rows + size, 0, sources_of(state_).spread());
-    const auto given = detail::eliminate_readings(*array, state_.mean(), state_.spread(),
-                                                  sensor.matrix(), sensor.noise_spread(), y);
+    auto given = detail::eliminate_readings(*array, state_.mean(), state_.spread(), sensor.matrix(),
+                                            sensor.noise_spread(), y);
     const auto gains = array->template factors<Size, Rows>(rows + size, 0, size, rows);
     Spread spread = array->template spread<Size>(rows, size);
     detail::restore_unseen(sensor.matrix(), spread);
+    const Point move = detail::move_towards(state_.mean(), spread, given.mean);
     advance(*array, rows, {given.mean, std::move(spread)}, gains.lazyProduct(given.residuals));
+    steps_.back().offset += steps_.back().gain.lazyProduct(move);
     log_likelihood_ += correction.innovation.log_likelihood;
     return correction;
   }
