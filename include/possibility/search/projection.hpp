@@ -21,7 +21,8 @@ class Projection {
 
   /// For each output, a change that is well above its rounding error at x, and is still negligible.
   [[nodiscard]] Vector<T> margins(const Vector<T>& x) const {
-    return allowance(tangent_at(x), x, map_(x), std::pow(epsilon<T>(), T(0.75)));
+    const Vector<T> y = map_(x);
+    return allowance(tangent_at(x, y), x, y, std::pow(epsilon<T>(), T(0.75)));
   }
 
   /// The steps go on while they gain. Empty if they end over sqrt(epsilon) widths from the target.
@@ -40,11 +41,12 @@ class Projection {
     };
     bool fresh = true;  // A tangent is kept for as long as its steps gain a digit.
     for (int steps = 0, slow = 0; steps < most_steps && slow < most_slow_steps; ++steps) {
-      if (fresh) tangent = tangent_at(x);
+      if (fresh) tangent = tangent_at(x, y);
       const T before = miss_of(y);
       if (before <= epsilon<T>()) break;
       Vector<T> step = newton_step(tangent, x, y, target);
       T miss = before;
+      const T size = y.stableNorm();
       for (int i = 0; i < (fresh ? most_shortenings : 1) && miss == before; ++i, step /= 4) {
         Vector<T> next = (x + step).cwiseMax(box_.lower).cwiseMin(box_.upper);
         if (next == x || !next.allFinite()) break;
@@ -56,7 +58,8 @@ class Projection {
         }
       }
       if (miss == before && (fresh || is_within(16 * epsilon<T>()))) break;
-      if (fresh && miss > T(0.9) * before) ++slow;
+      // On the way to a far value, the miss hardly falls while the image is still doubling.
+      if (fresh && miss > T(0.9) * before && y.stableNorm() < T(1.1) * size) ++slow;
       fresh = miss > before / 10;
     }
     return is_within(std::sqrt(epsilon<T>())) ? std::optional(std::move(x)) : std::nullopt;
@@ -66,6 +69,8 @@ class Projection {
   struct Tangent {
     Matrix<T> slopes;  ///< in `units`, over one width of each input
     Vector<T> units;   ///< how far each output moves when all the inputs move by a width
+    Vector<T>
+        spans;  ///< the lesser of that and the same by long differences, which a pole leaves small
   };
 
   static Vector<T> residual(const Vector<T>& y, const Box<T>& target) {
@@ -77,26 +82,36 @@ class Projection {
                                     T distance) const {
     const Vector<T> sizes = (widths_.array() > 0).select(x.cwiseAbs().cwiseQuotient(widths_), T(0));
     const Vector<T> rounding = 4 * epsilon<T>() * tangent.slopes.cwiseAbs().lazyProduct(sizes);
-    return tangent.units.array() * (distance + rounding.array()) +
-           4 * epsilon<T>() * y.array().abs();
+    return distance * tangent.spans + tangent.units.cwiseProduct(rounding) +
+           4 * epsilon<T>() * y.cwiseAbs();
   }
 
-  [[nodiscard]] Tangent tangent_at(Vector<T> x) const {
-    Tangent tangent;
+  /// By central differences, whose step is shortened where the map bends within it, as by a pole.
+  [[nodiscard]] Tangent tangent_at(Vector<T> x, const Vector<T>& y) const {
+    constexpr int most_shortenings = 6;
+    Tangent tangent{Matrix<T>::Zero(y.size(), x.size()), {}, Vector<T>::Zero(y.size())};
     for (Index k = 0; k < x.size(); ++k) {
-      const T here = x[k], step = std::cbrt(epsilon<T>()) * widths_[k] + 1024 * resolution(here);
-      const T ahead = x[k] = box_.side(k).clamp(here + step);
-      Vector<T> rise = map_(x);
-      const T behind = x[k] = box_.side(k).clamp(here - step);
-      rise -= map_(x);
-      x[k] = here;
-      if (k == 0) tangent.slopes.setZero(rise.size(), x.size());
-      if (ahead > behind && rise.allFinite())
-        tangent.slopes.col(k) = rise * (widths_[k] / (ahead - behind));
+      const T here = x[k], least = 1024 * resolution(here);
+      T step = std::cbrt(epsilon<T>()) * widths_[k];
+      for (int i = 0; i < most_shortenings; ++i, step /= 256) {
+        const T ahead = x[k] = box_.side(k).clamp(here + std::max(step, least));
+        const Vector<T> up = map_(x) - y;
+        const T behind = x[k] = box_.side(k).clamp(here - std::max(step, least));
+        const Vector<T> down = y - map_(x);
+        x[k] = here;
+        const bool finite = (up + down).allFinite();
+        if (ahead > behind && finite)
+          tangent.slopes.col(k) = (up + down) * (widths_[k] / (ahead - behind));
+        if (i == 0) tangent.spans += tangent.slopes.col(k).cwiseAbs();
+        const auto straight =
+            (up - down).array().abs() <=
+            (up + down).array().abs() / 64 + 1024 * epsilon<T>() * y.array().abs();
+        if (step <= least || (finite && (ahead == here || behind == here || straight.all()))) break;
+      }
     }
-    if (x.size() == 0) tangent.slopes.setZero(map_(x).size(), 0);
     tangent.units =
         tangent.slopes.cwiseAbs().rowwise().sum().cwiseMax((std::numeric_limits<T>::min)());
+    tangent.spans = tangent.spans.cwiseMin(tangent.units);
     tangent.slopes.array().colwise() /= tangent.units.array();
     return tangent;
   }
