@@ -102,6 +102,21 @@ Searched<Domain> normalise(const char* where, std::vector<Unsearched<Domain>> jo
   return {Custom<Domain>(std::move(terms)), *best};
 }
 
+/// A value of an image takes a search of its own, and far out a long one.
+/// This leaves out of the objective the points where the other factor, `bound`, shows that the
+/// result underflows beside its value at a start.
+template <class Domain, class T = typename Domain::Scalar>
+void skip_negligible(Source<Domain>& source, std::function<T(const Vector<T>&)> bound) {
+  Evaluator<T> f(source.objective, source.box, {});
+  T floor = -infinity<T>();
+  for (const Peak<T>& start : source.peaks) floor = std::max(floor, f.at(start.x).value);
+  floor += source.offset + std::log((std::numeric_limits<T>::min)());
+  source.objective.value = [value = source.objective.value, bound = std::move(bound),
+                            floor](const Vector<T>& u) {
+    return bound(u) < floor ? -infinity<T>() : value(u);
+  };
+}
+
 /// A term of one source with a term of the other. Empty if their domains do not meet.
 template <class Domain, class T = typename Domain::Scalar>
 std::optional<Unsearched<Domain>> conjoined(Conjunction conjunction, const Term<Domain>& first,
@@ -135,6 +150,9 @@ std::optional<Unsearched<Domain>> conjoined(Conjunction conjunction, const Term<
     source.objective = {.value = lower,
                         .concave = source.objective.concave && other.objective.concave};
     source.offset = 0;
+  }
+  if constexpr (Real<typename Domain::Point>) {
+    if (a->is_image()) skip_negligible(source, {[b](const Vector<T>& u) { return b->log(u[0]); }});
   }
   const bool is_support = first.domain_is_support || second.domain_is_support;
   return Unsearched<Domain>{{domain, log, first.peak, T(0), false, is_support}, source, widths};
@@ -207,6 +225,8 @@ Searched<Domain> weigh_terms(const char* where, const Terms<Domain>& prior,
       source.peaks.insert(source.peaks.begin(), starts.begin(), starts.end());
     }
     source.objective = sum_of(std::move(source.objective), std::move(added));
+    if (Real<typename Domain::Point> && term.is_image())
+      skip_negligible(source, log_likelihood.value);
     jobs.push_back(std::move(job));
   }
   Searched<Domain> result = normalise(where, std::move(jobs), modality, options);

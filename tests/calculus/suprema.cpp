@@ -165,6 +165,13 @@ TEST_CASE("image: a pole, a point with no value, and a chain of maps") {
   CHECK(relative_error(ps::possibility_of(inverse, {-1000, 0}), f(-0.001)) < 1e-9);
   CHECK(relative_error(ps::necessity_of(inverse, {0, inf}), 1 - f(0)) < 1e-9);
 
+  const Objective quotient = [](const Point& x) { return x[0] / x[1]; };
+  const ps::MultivariateNormal<double> pair(vector_of({10, 1.5}), Eigen::MatrixXd::Identity(2, 2));
+  const auto ratio = ps::marginal(pair, quotient, quick);
+  for (const double y : {-1e6, -100.0, 1e4}) {
+    CHECK(std::abs(ratio.log(y) + std::pow(10 - 1.5 * y, 2) / (2 * (1 + y * y))) < 1e-9);
+  }
+
   const auto sinc =
       ps::image(ps::Normal(0.0, 1.0), NumberMap([](double x) { return std::sin(x) / x; }), quick);
   CHECK(relative_error(sinc(std::sin(2) / 2).lower_bound, std::exp(-2)) < 1e-9);
