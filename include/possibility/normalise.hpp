@@ -102,9 +102,9 @@ Searched<Domain> normalise(const char* where, std::vector<Unsearched<Domain>> jo
   return {Custom<Domain>(std::move(terms)), *best};
 }
 
-/// A value of an image takes a search of its own, and far out a long one.
-/// This leaves out of the objective the points where the other factor, `bound`, shows that the
-/// result underflows beside its value at a start.
+/// A value of an image takes a search of its own, and far out a long one. This leaves out of the
+/// objective the points where the other factor, `bound`, shows that the result underflows beside
+/// its value at a start.
 template <class Domain, class T = typename Domain::Scalar>
 void skip_negligible(Source<Domain>& source, std::function<T(const Vector<T>&)> bound) {
   Evaluator<T> f(source.objective, source.box, {});

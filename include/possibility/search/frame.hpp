@@ -228,6 +228,7 @@ template <std::floating_point T>
 Shape survey(Evaluator<T>& f, Peak<T>& peak, Survey extent) {
   const T target = f.visible(peak), tolerance = f.tolerance(peak),
           least = target / Sections<T>::flat;
+  // Later surveys lengthen a column less, or its own rounding would pass for a kink.
   const T growth = extent == Survey::first ? 1 / epsilon<T>() : std::pow(epsilon<T>(), T(-0.375));
   Sections<T> sections(f, peak);
   bool smooth = is_smooth_at_bounds(f, peak, sections), quadratic = true;
