@@ -20,9 +20,12 @@ void check_no_overflow(const Vector<T, Size>& values) {
 
 /// Of the entries of a z, if those of z are independent and have finite `variances`.
 template <Real T, int Rows, int Size>
-Vector<T, Rows> variances_of(const Matrix<T, Rows, Size>& a, const Vector<T, Size>& variances) {
+[[gnu::always_inline]] inline Vector<T, Rows> variances_of(const Matrix<T, Rows, Size>& a,
+                                                           const Vector<T, Size>& variances) {
   Vector<T, Rows> sums = Vector<T, Rows>::Zero(a.rows());
-  for (Index j = 0; j < a.cols(); ++j) sums += a.col(j).cwiseProduct(a.col(j) * variances[j]);
+  const Index size = a.cols();
+#pragma GCC unroll 4
+  for (Index j = 0; j < size; ++j) sums += a.col(j).cwiseProduct(a.col(j) * variances[j]);
   return sums;
 }
 

@@ -163,24 +163,31 @@ template <Real T, int Rows, int Size>
   return result;
 }
 
-/// The loss of four bits of a deviation, beyond which an update is repeated in the wide type.
-inline constexpr double greatest_uneven_shrinkage = 256;
+/// A coordinate whose variance shrinks by more than this loses over four bits of its deviation.
+inline constexpr double greatest_shrinkage = 256;
 
-/// Whether a coordinate has shrunk far more than some source has. Its coefficient on that source
-/// then has errors in proportion to its old deviation, unless it was taken from a direct reading.
+/// The greatest share of its variance that a direction has kept through `rows` readings, roughly.
+template <Real T, int Size>
+T most_kept(const Spread<T, Size>& prior, const Spread<T, Size>& posterior, Index rows) {
+  if (rows < prior.size()) return T(1);
+  T share(0);
+  for (Index j = 0; j < prior.size(); ++j) {
+    if (prior.is_proper(j)) share = larger<T>(share, posterior.variances[j] / prior.variances[j]);
+  }
+  return share;
+}
+
+/// Whether a coordinate has shrunk far more than some direction has. Its covariance with that
+/// direction then has errors in proportion to its old deviation, unless it was read directly.
 template <Real T, int Rows, int Size>
 bool update_has_cancelled(const Spread<T, Size>& prior, const Spread<T, Size>& posterior,
                           const DirectReadings<Rows, Size>& direct) {
-  T most_kept(0);
-  for (Index j = 0; j < prior.size(); ++j) {
-    if (prior.is_proper(j))
-      most_kept = larger<T>(most_kept, posterior.variances[j] / prior.variances[j]);
-  }
-  const Vector<T, Size> before = variances_of(prior.basis, prior.variances);
-  const Vector<T, Size> after = variances_of(posterior.basis, posterior.variances);
+  const Vector<T, Size> excess =
+      variances_of(prior.basis, prior.variances) *
+          most_kept(prior, posterior, direct.earlier.size()) -
+      variances_of(posterior.basis, posterior.variances) * T(greatest_shrinkage);
   for (Index k = 0; k < prior.size(); ++k) {
-    if (direct.sharpest[k] < 0 && most_kept * before[k] > T(greatest_uneven_shrinkage) * after[k])
-      return true;
+    if (excess[k] > T(0) && direct.sharpest[k] < 0) return true;
   }
   return false;
 }

@@ -177,14 +177,15 @@ template <Real T, int Rows, int Size>
   // After a sharp reading, `DirectReadings` needs the noise in terms of the state's sources.
   std::optional<DirectReadings<Rows, Size>> direct;
   if (has_sharp_reading(readings, x, noise)) direct.emplace(x, h, noise);
-  Readings noises(direct ? rows : 0, size + 1);
-  if (direct) noises.set_zero();
+  const bool has_direct = direct && direct->sharpest.maxCoeff() >= 0;
+  Readings noises(has_direct ? rows : 0, size + 1);
+  if (has_direct) noises.set_zero();
 
   // partial[j] is the reading's variance from its own noise and the sources from j on.
   Buffer<T, width> row(size + 1), weighted(size + 1), partial(size + 1);
 #pragma GCC unroll 2
   for (Index i = 0; i < rows; ++i) {
-    for (Index j = 0; direct && direct->earlier[i] >= 0 && j < size; ++j)
+    for (Index j = 0; has_direct && direct->earlier[i] >= 0 && j < size; ++j)
       readings(i, j) =
           noises(i, j) - direct->template multiple<T>(h, i) * noises(direct->earlier[i], j);
     partial[size] = noise.variances[i];
@@ -214,7 +215,7 @@ template <Real T, int Rows, int Size>
     for (Index p = 0; p < readings.count(); ++p) {
       const typename Readings::Lane own = readings.load(p, &noise.basis(0, i)) * noise.variances[i];
       if (i + 1 < std::min(rows, (p + 1) * Readings::height)) sweep(readings, p, size, own);
-      if (direct) sweep(noises, p, size, own);
+      if (has_direct) sweep(noises, p, size, own);
     }
     for (Index p = 0; p < state.count(); ++p) {
       sweep(state, p, std::min(size, (p + 1) * State::height),
@@ -226,7 +227,7 @@ template <Real T, int Rows, int Size>
     for (Index j = 0; j < size; ++j) state.store(p, state.lane(p, j), &x.basis(0, j));
     state.store(p, state.lane(p, size), mean.data());
   }
-  for (Index k = 0; direct && k < size; ++k) {
+  for (Index k = 0; has_direct && k < size; ++k) {
     const Index i = direct->sharpest[k];
     if (i < 0) continue;
     for (Index j = 0; j < k; ++j) x.basis(k, j) = -noises(i, j) / h(i, k);
