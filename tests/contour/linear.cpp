@@ -49,7 +49,7 @@ TEST_CASE("regression contours match statsmodels") {
 TEST_CASE("regression contours are uniform at the truth, with one residual and dependent columns") {
   // An intercept beside an indicator for each of two groups: only contrasts are estimable.
   const MatrixXd design{{1, 1e-4, 0}, {1, 1e-4, 0}, {1, 0, 1e5}};
-  const VectorXd x = Eigen::Vector3d(1e3, 2e4, 3e-5), gap = Eigen::Vector3d(0, 1e-4, -1e5);
+  const VectorXd x = VectorXd{{1e3, 2e4, 3e-5}}, gap = VectorXd{{0, 1e-4, -1e5}};
   const Regression unknown(design);
   const auto known = known_noise(design, 4);
   std::mt19937_64 random(2);
@@ -63,7 +63,7 @@ TEST_CASE("regression contours are uniform at the truth, with one residual and d
     misses[4].add(ps::valid_contour(known, y, gap)(gap.dot(x)));
   }
   for (const Misses& kind : misses) kind.check();
-  const VectorXd y = Eigen::Vector3d(1, 2, 4);
+  const VectorXd y = VectorXd{{1, 2, 4}};
   CHECK(ps::valid_contour(unknown, y, 0).is_ignorant());
   CHECK(ps::valid_contour(known, y, 2).is_ignorant());
 }
@@ -90,21 +90,21 @@ TEST_CASE("a slope against timestamps keeps its digits") {
 
 TEST_CASE("an exact reading takes no degree of freedom") {
   const ps::LinearGaussian<double> model(MatrixXd{{1, 0}, {0, 1}}, MatrixXd{{1, 0}, {0, 0}});
-  const auto f = ps::valid_contour(model, VectorXd(Eigen::Vector2d(0, 7)));
-  CHECK(f(Eigen::Vector2d(1.959964, 7)) == doctest::Approx(0.05));
-  CHECK(f(Eigen::Vector2d(0, 7.001)) == 0);
+  const auto f = ps::valid_contour(model, VectorXd{{0, 7}});
+  CHECK(f(VectorXd{{1.959964, 7}}) == doctest::Approx(0.05));
+  CHECK(f(VectorXd{{0, 7.001}}) == 0);
 }
 
 TEST_CASE("a perfect fit shows no noise, and rules nothing out") {
   const MatrixXd design{{1, 0.1}, {1, 0.2}, {1, 0.7}, {1, 1.3}};
-  const VectorXd y = design * Eigen::Vector2d(0.3, 1.7);
+  const VectorXd y = design * VectorXd{{0.3, 1.7}};
   CHECK(ps::valid_contour(Regression(design), y, 1).is_ignorant());
   CHECK(ps::valid_contour(Regression(design), y, ps::Variance{}).is_ignorant());
-  CHECK(ps::valid_contour(Regression(design.topRows(2)), Eigen::Vector2d(5, -1)).is_ignorant());
+  CHECK(ps::valid_contour(Regression(design.topRows(2)), VectorXd{{5, -1}}).is_ignorant());
   CHECK(ps::valid_contour(Regression(MatrixXd::Zero(4, 2)), y).is_ignorant());
 
   CHECK_ERROR(std::invalid_argument, "y has 2 entries",
-              ps::valid_contour(Regression(design), Eigen::Vector2d(5, -1)));
+              ps::valid_contour(Regression(design), VectorXd{{5, -1}}));
   CHECK_ERROR(std::invalid_argument, "the contrast has 4 entries",
               ps::valid_contour(Regression(design), y, y));
   CHECK_ERROR(std::domain_error, "H[0, 0] is inf", Regression(design * testing::inf));
