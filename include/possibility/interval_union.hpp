@@ -44,9 +44,9 @@ class IntervalUnion : public Interval<T> {
 
   /// Whether x is in one of the pieces.
   [[nodiscard]] bool contains(const T& x) const {
-    return Interval<T>::contains(x) && std::none_of(gaps_.begin(), gaps_.end(), [&](const auto& gap) {
-             return x > gap.lower && x < gap.upper;
-           });
+    return Interval<T>::contains(x) &&
+           std::none_of(gaps_.begin(), gaps_.end(),
+                        [&](const auto& gap) { return x > gap.lower && x < gap.upper; });
   }
 
   /// For `auto [lower, upper] = cut(f, level)`.

@@ -14,15 +14,18 @@ T log_from_cuts(const CutGraph<T>& cuts, const T& x) {
   const auto distance = [&](const T& log_level) -> T {
     const Interval<T> cut = cuts(log_level);
     if (!cut.contains(x)) return x < cut.lower ? T(cut.lower - x) : T(x - cut.upper);
-    const T depth = x == cut.lower || x == cut.upper ? T(0) : std::min<T>(x - cut.lower, cut.upper - x);
+    const T depth =
+        x == cut.lower || x == cut.upper ? T(0) : std::min<T>(x - cut.lower, cut.upper - x);
     return -std::max<T>(depth, (std::numeric_limits<T>::min)());
   };
   const T top = cuts.log_height(), log_level = last_inside<T>(distance, top, -infinity<T>());
   // The cuts reach the foot of a slope by rounding alone, and the top of a vertical edge outright.
   const Interval<T> support = cuts(-infinity<T>());
-  if (is_finite(log_level) && log_level + T(1) < top && (x == support.lower || x == support.upper)) {
+  if (is_finite(log_level) && log_level + T(1) < top &&
+      (x == support.lower || x == support.upper)) {
     const T size = std::max(abs_of(x), abs_of(cuts(top).clamp(x)));
-    if (!is_finite(x) || distance(log_level + T(1)) <= T(64) * epsilon<T>() * size) return -infinity<T>();
+    if (!is_finite(x) || distance(log_level + T(1)) <= T(64) * epsilon<T>() * size)
+      return -infinity<T>();
   }
   return log_level;
 }
@@ -30,8 +33,13 @@ T log_from_cuts(const CutGraph<T>& cuts, const T& x) {
 template <Real T>
 ScalarTerm<T> hill_with(const CutGraph<T>& cuts) {
   const Interval<T> core = cuts(cuts.log_height()), support = cuts(-infinity<T>());
-  return {joined(Join::hull, core, support), [cuts](const T& x) { return log_from_cuts(cuts, x); },
-          core.centre(), cuts.log_height(), true, true, cuts};
+  return {joined(Join::hull, core, support),
+          [cuts](const T& x) { return log_from_cuts(cuts, x); },
+          core.centre(),
+          cuts.log_height(),
+          true,
+          true,
+          cuts};
 }
 
 template <Real T>
@@ -56,7 +64,11 @@ HillCuts<T> hill_cuts(const char* where, const F& f) {
   } else {
     const auto x = static_cast<T>(f);
     check_finite(where, "a number", x);
-    hills.emplace_back([x](const T& /*log_level*/, auto /*operands*/) { return Interval<T>{x, x}; }, T(0));
+    hills.emplace_back(
+        [x](const T& /*log_level*/, auto /*operands*/) {
+          return Interval<T>{x, x};
+        },
+        T(0));
   }
   return hills;
 }
@@ -64,7 +76,8 @@ HillCuts<T> hill_cuts(const char* where, const F& f) {
 /// `make(hills, log_height)` for each way to choose one hill of every operand, with the least of
 /// their heights.
 template <Real T, class Make>
-HillCuts<T> for_each_choice(const char* where, const std::vector<HillCuts<T>>& operands, const Make& make) {
+HillCuts<T> for_each_choice(const char* where, const std::vector<HillCuts<T>>& operands,
+                            const Make& make) {
   constexpr std::size_t most_choices = 4096;
   std::size_t choices = 1;
   for (const HillCuts<T>& hills : operands) {
@@ -99,9 +112,12 @@ Terms<Interval<T>> joined_hills(const char* where, HillCuts<T> hills) {
   std::stable_sort(hills.begin(), hills.end(),
                    [](const auto& a, const auto& b) { return a.log_height() > b.log_height(); });
   if (hills.empty() || hills.front().log_height() < T(0)) {
-    bad_value(where, "the result has no value at the most possible operands; expected a number there");
+    bad_value(where,
+              "the result has no value at the most possible operands; expected a number there");
   }
-  const auto hull = [](const T& /*log_level*/, auto cuts) { return joined(Join::hull, cuts[0], cuts[1]); };
+  const auto hull = [](const T& /*log_level*/, auto cuts) {
+    return joined(Join::hull, cuts[0], cuts[1]);
+  };
   HillCuts<T> kept;
   for (const CutGraph<T>& hill : hills) {
     const Interval<T> core = hill(hill.log_height());

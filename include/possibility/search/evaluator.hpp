@@ -8,7 +8,8 @@
 namespace possibility::detail {
 
 /// An objective on a box, as the optimisers see it: it keeps points inside the box, counts them
-/// against the budget, and says which differences of value mean something. It borrows the objective.
+/// against the budget, and says which differences of value mean something. It borrows the
+/// objective.
 template <std::floating_point T>
 class Evaluator {
  public:
@@ -74,7 +75,8 @@ class Evaluator {
     if (scale_ > 0) return scale_;
     for (Index i = 0; i < 2 * size(); ++i) {
       const T step = usual_length(from.x, i / 2) / (i % 2 == 0 ? 8 : -8);
-      const T change = std::abs(at(from.x + step * Vector<T>::Unit(size(), i / 2)).value - from.value);
+      const T change =
+          std::abs(at(from.x + step * Vector<T>::Unit(size(), i / 2)).value - from.value);
       if (change < inf) scale_ = std::max(scale_, change);
     }
     return scale_ = scale_ > 0 ? std::min(scale_, T(1)) : T(1);

@@ -40,10 +40,14 @@ Objective<T> scaled(Objective<T> objective, const T& factor) {
   const auto f = std::make_shared<const Objective<T>>(std::move(objective));
   Objective<T> result{[f, factor](const Vector<T>& x) -> T { return factor * f->value(x); }};
   if (f->gradient) {
-    result.gradient = [f, factor](const Vector<T>& x) -> Vector<T> { return f->gradient(x) * factor; };
+    result.gradient = [f, factor](const Vector<T>& x) -> Vector<T> {
+      return f->gradient(x) * factor;
+    };
   }
   if (f->hessian) {
-    result.hessian = [f, factor](const Vector<T>& x) -> Matrix<T> { return f->hessian(x) * factor; };
+    result.hessian = [f, factor](const Vector<T>& x) -> Matrix<T> {
+      return f->hessian(x) * factor;
+    };
   }
   result.concave = f->concave && factor > T(0);
   result.scale = f->scale;
@@ -60,10 +64,14 @@ Objective<T> sum_of(Objective<T> first, Objective<T> second) {
     return value > -infinity<T>() ? T(value + g->value(x)) : value;
   }};
   if (f->gradient && g->gradient) {
-    result.gradient = [f, g](const Vector<T>& x) -> Vector<T> { return f->gradient(x) + g->gradient(x); };
+    result.gradient = [f, g](const Vector<T>& x) -> Vector<T> {
+      return f->gradient(x) + g->gradient(x);
+    };
   }
   if (f->hessian && g->hessian) {
-    result.hessian = [f, g](const Vector<T>& x) -> Matrix<T> { return f->hessian(x) + g->hessian(x); };
+    result.hessian = [f, g](const Vector<T>& x) -> Matrix<T> {
+      return f->hessian(x) + g->hessian(x);
+    };
   }
   result.concave = f->concave && g->concave;
   return result;
